@@ -1,0 +1,1 @@
+"""What is derived from the scores: wages, education, other indices, sensitivity."""

@@ -1,0 +1,37 @@
+"""The `workscope` command, and how its errors become exit statuses."""
+
+import errno
+import os
+import sys
+
+import typer
+
+from workscope.errors import StoppedEarly, UserError
+from workscope.progress import notice
+from workscope_reference.errors import ReferenceDataError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+
+@app.callback()
+def workscope() -> None:
+    """Which work is AI being used for, how well, and how sure are we? Start with `workscope demo`."""
+
+
+def main() -> None:
+    try:
+        app()
+    except (UserError, ReferenceDataError) as error:
+        notice(f"Error: {error}")
+        sys.exit(2)
+    except StoppedEarly as error:
+        notice(f"Stopped early: {error}")
+        sys.exit(3)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            notice("Stopped early: the disk is full. Free some space and run again; finished work is kept.")
+            sys.exit(3)
+        notice(f"Error: {error.strerror or error}" + (f": {error.filename}" if error.filename else ""))
+        sys.exit(2)

@@ -1,0 +1,1 @@
+"""The labellers, and deciding what they are given."""

@@ -1,0 +1,1 @@
+"""Calling a model: client, pacing, durable answers, cost and batches. Knows nothing of activities."""

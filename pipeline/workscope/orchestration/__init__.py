@@ -1,0 +1,1 @@
+"""Assets, checks, jobs, schedule and sensor: the only code that imports Dagster."""

@@ -1,0 +1,1 @@
+"""From stored conversations and labels to one whole set of results."""

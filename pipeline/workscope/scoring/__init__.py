@@ -1,0 +1,1 @@
+"""The paper's mathematics: activity metrics, occupation scores and their intervals."""
