@@ -19,13 +19,16 @@ def weigh_tasks(tasks: pl.DataFrame) -> pl.DataFrame:
 
 
 def activity_weights(tasks: pl.DataFrame) -> pl.DataFrame:
-    """Sum rows of soc_code, iwa_id, weight, physical, one per task and distinct IWA. No flag means nonphysical."""
+    """Sum rows of soc_code, iwa_id, weight, physical, one per task and distinct IWA. No flag means nonphysical.
+
+    A pair that only unrated tasks link stays, with weight 0, as in the paper's list of pairs.
+    """
     return (
         tasks.group_by("soc_code", "iwa_id")
         .agg(
             pl.col("weight").sum(),
             nonphysical_weight=pl.col("weight").filter(~pl.col("physical").fill_null(False)).sum(),
         )
-        .filter(pl.col("weight") > 0)
+        .filter(pl.col("weight").sum().over("soc_code") > 0)
         .sort("soc_code", "iwa_id")
     )

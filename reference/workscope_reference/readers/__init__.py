@@ -1,0 +1,1 @@
+"""One reader per publisher: bytes in, checked frames out."""
