@@ -75,7 +75,7 @@ def install_official(
 
 def read_kept(source: Source) -> Reading:
     """The copy in the downloads folder."""
-    path = _find(source, downloads_folder())
+    path = _find_kept(source)
     if path is None:
         raise ReferenceDataError("it was not found")
     try:
@@ -100,7 +100,7 @@ def _kept_or_downloaded(source: Source, downloader: Downloader, report: Callable
     try:
         return read_kept(source)
     except ReferenceDataError as error:
-        earlier = f"{error}; " if _find(source, downloads_folder()) else ""
+        earlier = f"{error}; " if _find_kept(source) else ""
     report(f"Downloading {source.name} ({source.publisher})")
     try:
         content = downloader.fetch(source)
@@ -119,12 +119,17 @@ def _take(source: Source, path: Path) -> Reading:
     return reading
 
 
-def _find(source: Source, place: Path) -> Path | None:
+def _find_kept(source: Source) -> Path | None:
+    # Other folders there, such as the paper's first release, hold other files of the same names.
+    return _find(source, downloads_folder(), _SEARCH_DEPTHS if source is ONET else ("",))
+
+
+def _find(source: Source, place: Path, depths: tuple[str, ...] = _SEARCH_DEPTHS) -> Path | None:
     """The shallowest match. The paper's release comes before any other, and a later one before an earlier."""
     patterns = (source.name, *source.other_releases)
     if place.is_file():
         return place if any(place.match(pattern) for pattern in patterns) else None
-    for depth in _SEARCH_DEPTHS:
+    for depth in depths:
         for pattern in patterns:
             if found := [path for path in place.glob(depth + pattern) if path.is_file()]:
                 return max(found)

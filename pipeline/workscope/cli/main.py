@@ -7,11 +7,13 @@ import sys
 import typer
 
 from workscope.cli import reference
+from workscope.cli.reproduce import reproduce
 from workscope.errors import StoppedEarly, UserError
 from workscope.progress import notice
 from workscope_reference.errors import ReferenceDataError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app.command()(reproduce)
 app.add_typer(reference.app, name="reference")
 
 

@@ -29,7 +29,13 @@ def read_oews(content: bytes) -> Reading:
         inner = [name for name in archive.namelist() if name.endswith("_dl.xlsx") and "/._" not in name]
         workbook = archive.read(inner[0]) if inner else content
     rows, _ = find_table(
-        workbook, soc_code="OCC_CODE", title="OCC_TITLE", level="O_GROUP", employment="TOT_EMP", mean_wage="A_MEAN"
+        workbook,
+        soc_code="OCC_CODE",
+        title="OCC_TITLE",
+        level="O_GROUP",
+        employment="TOT_EMP",
+        mean_wage="A_MEAN",
+        hourly_wage="H_MEAN",
     )
     year = first_match(r"national_M(\d{4})", " ".join(fastexcel.read_excel(workbook).sheet_names))
     require(year, "it has no sheet named like national_M2023_dl, so it is not the national table")
@@ -37,8 +43,9 @@ def read_oews(content: bytes) -> Reading:
         int(year) >= _FIRST_YEAR_OF_2018_CODES,
         f"it is of May {year}, and releases before {_FIRST_YEAR_OF_2018_CODES} use older occupation codes",
     )
-    rows = rows.with_columns(pl.col("employment", "mean_wage").replace(_WITHHELD_OR_TOP_CODED, None))
-    rows = with_numbers(rows, "employment", "mean_wage", within=(0, 10**9))
+    numbers = ("employment", "mean_wage", "hourly_wage")
+    rows = rows.with_columns(pl.col(*numbers).replace(_WITHHELD_OR_TOP_CODED, None))
+    rows = with_numbers(rows, *numbers, within=(0, 10**9))
     total = rows.filter(level="total").drop_nulls("employment")
     require(total.height == 1, "it does not have exactly one row for all occupations")
     wages = one_row_per_occupation(rows.filter(level="detailed").drop("level"))
