@@ -22,7 +22,9 @@ class Privacy(Section):
     patterns: list[str] = Field(default_factory=list)
     """Regular expressions to redact, beside the built-in ones."""
     keep_text_days: int | None = Field(None, ge=0, examples=[30])
-    """Drop a labelled conversation's text this many days after its import; 0 drops it once it is labelled."""
+    """Drop a conversation's text this many days after its import, labelled or not."""
+    drop_text_once_labelled: bool = False
+    """Drop a conversation's text as soon as it is labelled. It can then never be annotated or labelled again."""
     remove_inbox_files: bool = False
     """Delete each file in inbox/ once it has been read."""
     minimum_users: int = Field(5, ge=1)
