@@ -22,6 +22,9 @@ class ConversationRows(dy.Schema):
     feedback = choice(FEEDBACKS, nullable=True)
     feedback_only = dy.Bool()
     imported_at = dy.Datetime(time_zone="UTC")
+    email_hash = dy.String(nullable=True, description="Where the input gives an address beside the user's id.")
+    identity = dy.UInt64(nullable=True, description="A keyed hash that stays the same as the conversation grows.")
+    marks = dy.Binary(nullable=True, description="A short keyed hash of each message as it was read, end to end.")
 
 
 class Messages(dy.Schema):

@@ -1,0 +1,82 @@
+"""Removing conversations and users from the store, for good."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import polars as pl
+
+from workscope.conversations.files.listing import files_in
+from workscope.conversations.files.sources import Source, unpacked
+from workscope.conversations.formats.detection import read_source
+from workscope.conversations.identity import user_hash
+from workscope.conversations.people import read_people, write_people
+from workscope.conversations.records import BadFile, Conversation
+from workscope.conversations.shelf import sweep
+from workscope.conversations.storing import Hasher, is_forgotten
+from workscope.conversations.tombstones import Tombstones, checked_hash_key
+from workscope.study.folder import StudyFolder
+from workscope.study.shards import read_all_rows, read_messages, read_rows, write_shard
+
+
+def conversations_to_forget(
+    study: StudyFolder, conversation_ids: Sequence[str], user_ids: Sequence[str]
+) -> pl.DataFrame:
+    """The rows, as from `read_all_rows`, that `forget_conversations` would remove."""
+    rows = read_all_rows(study)
+    return _chosen(rows, conversation_ids, _user_hashes(study, rows, user_ids))
+
+
+def forget_conversations(study: StudyFolder, conversation_ids: Sequence[str], user_ids: Sequence[str]) -> pl.DataFrame:
+    """Remove their rows, text and people entries, and return the rows. The caller holds the study's lock."""
+    rows = read_all_rows(study)
+    users = _user_hashes(study, rows, user_ids)
+    chosen = _chosen(rows, conversation_ids, users)
+    tombstones = Tombstones.load(study)
+    tombstones.users |= users
+    for identity, marks in chosen.select("identity", "marks").drop_nulls().iter_rows():
+        tombstones.add_conversation(identity, marks)
+    tombstones.save(study)
+    sweep(study)
+    for shard in chosen["shard"].unique():
+        kept = read_rows(study, shard).join(chosen, on="conversation_id", how="anti", maintain_order="left")
+        messages = read_messages(study, shard).join(kept, on="conversation_id", how="semi", maintain_order="left")
+        write_shard(study, shard, kept, messages)
+    if (people := read_people(study)).height:
+        write_people(study, people.filter(~pl.col("user_hash").is_in(list(users))))
+    return chosen
+
+
+def inbox_files_holding_forgotten(study: StudyFolder) -> list[Path]:
+    """Found by reading them again. What cannot be read cannot be searched."""
+    tombstones = Tombstones.load(study)
+    if not tombstones.users and not tombstones.conversations:
+        return []
+    hasher = Hasher(study)
+
+    def holds_forgotten(path: Path) -> bool:
+        for source, error in unpacked(Source.on_disk(path)):
+            with suppress(BadFile):
+                items = () if error else read_source(source, study.settings.reading)[1]
+                if any(isinstance(it, Conversation) and is_forgotten(hasher.entry(it), tombstones) for it in items):
+                    return True
+        return False
+
+    return list(filter(holds_forgotten, files_in(study.inbox)))
+
+
+def _user_hashes(study: StudyFolder, rows: pl.DataFrame, user_ids: Sequence[str]) -> set[str]:
+    """With the same people's other ids and addresses, as far as the conversations and the people table link them."""
+    key = checked_hash_key(study)
+    hashes = {user_hash(key, raw_id) for raw_id in user_ids}
+    people = read_people(study)
+    linked = rows.select("user_hash", "email_hash").drop_nulls().unique().rows()
+    for _ in range(2):
+        hashes |= {one for pair in linked if not hashes.isdisjoint(pair) for one in pair}
+        hashes |= set(people.filter(pl.col("user_hash").is_in(list(hashes)).any().over("person"))["user_hash"])
+    return hashes
+
+
+def _chosen(rows: pl.DataFrame, conversation_ids: Sequence[str], users: set[str]) -> pl.DataFrame:
+    by_user = pl.any_horizontal(pl.col("user_hash", "email_hash").is_in(list(users)))
+    return rows.filter(pl.col("conversation_id").is_in(list(conversation_ids)) | by_user)

@@ -1,0 +1,164 @@
+"""Reading ids, times and thumbs, however they are spelt."""
+
+import re
+import warnings
+from collections.abc import Callable
+from datetime import UTC, date, datetime, time, timedelta
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from dateutil import parser as dateutil_parser
+
+from workscope.conversations.records import BadFile
+from workscope.study.settings.intake import Reading
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MICROSECOND = timedelta(microseconds=1)
+_EXCEL_EPOCH = datetime(1899, 12, 30)
+_NUMBER = re.compile(r"\d+(?:[.,]\d+)?(?:[eE]\+?\d+)?", re.ASCII)
+_DAY_AND_MONTH = re.compile(r"(\d\d?)([/.-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)[ ,T]*(.*)", re.ASCII)
+_ZONE_HOURS = {"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "CET": 1, "CEST": 2}
+_ZONES = {name: hours * 3600 for name, hours in (_ZONE_HOURS | {"UTC": 0, "GMT": 0, "Z": 0, "JST": 9}).items()}
+BLANKS = frozenset(["", "-", "null", "none", "nan", "nat", "n/a", "#n/a", "na", "\\n"])
+_THUMBS = {
+    word: thumb
+    for thumb, words in {
+        "up": "up thumbsup thumbup 1 +1 1.0 1.00 1,0 true yes y like liked good positive helpful upvote 👍",
+        "down": "down thumbsdown thumbdown -1 -1.0 -1.00 -1,0 false no n dislike disliked bad negative unhelpful "
+        "nothelpful downvote 👎",
+    }.items()
+    for word in words.split()
+}
+UNREAD_TIME = "A time could not be read and was left blank"
+UNREAD_THUMB = "A feedback value is not up/down, 1/-1, true/false or a thumb, and was left blank"
+
+
+def plain(value: Any) -> str | None:
+    """An id or a field's value as text; None for a blank or for anything nested."""
+    if isinstance(value, str):
+        return value.strip() or None
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, float):
+        return None if value != value else str(int(value)) if value.is_integer() else str(value)
+    return None if value is None or isinstance(value, dict | list | bytes) else str(value)
+
+
+def person(value: Any) -> str | None:
+    """A user's id. `N/A` is no user, and must not make one heavy user of everyone unknown."""
+    name = plain(value)
+    return None if name is None or name.lower() in BLANKS or name.lower() in ("unknown", "anonymous") else name
+
+
+class Values:
+    """Reads one file's values, and tells `warn` of those that it leaves blank."""
+
+    def __init__(
+        self, settings: Reading, warn: Callable[[str], None], survey: Callable[["Values"], None] | None = None
+    ) -> None:
+        """`survey` reads the whole file through the `Values` that it is given, to see how it orders its dates."""
+        self.settings = settings
+        self.warn = warn
+        self._survey = survey
+        self._zone = ZoneInfo(settings.time_zone)
+        self._orders_seen: set[str] = set()
+        self._order: str | None = None
+
+    def thumb(self, value: Any) -> str | None:
+        if value is None or value in ("up", "down"):
+            return value  # type: ignore[no-any-return]
+        if isinstance(value, dict):
+            return self.thumb(next((value[name] for name in ("rating", "reaction", "value") if name in value), None))
+        word = re.sub(r"[\s_\ufe0f\U0001f3fb-\U0001f3ff]|(?<=\w)-", "", (plain(value) or "").lower()).replace("−", "-")
+        if word not in _THUMBS and word not in BLANKS and word != "neutral":
+            self.warn(UNREAD_THUMB)
+        return _THUMBS.get(word)
+
+    def time(self, value: Any) -> int | None:
+        """Microseconds since 1970, in UTC."""
+        if value is None:
+            return None
+        try:
+            moment = self._moment(value)
+            if moment is None:
+                return None
+            if not 1970 <= moment.year <= 2200:
+                raise ValueError
+            return ((moment if moment.tzinfo else moment.replace(tzinfo=self._zone)) - _EPOCH) // _MICROSECOND
+        except (ValueError, ArithmeticError, Warning):
+            self.warn(UNREAD_TIME)
+            return None
+
+    def _moment(self, value: Any) -> datetime | None:
+        if isinstance(value, datetime):
+            return value
+        if isinstance(value, date):
+            return datetime.combine(value, time())
+        text = value.strip() if isinstance(value, str) else str(value)
+        if text[4:5] == "-":
+            try:
+                return datetime.fromisoformat(text)
+            except ValueError:
+                pass
+        if text.lower() in BLANKS:
+            return None
+        if _NUMBER.fullmatch(text):
+            return _from_number(text)
+        if parts := _DAY_AND_MONTH.fullmatch(text):
+            first, second, year = int(parts[1]), int(parts[3]), int(parts[4])
+            day, month = (first, second) if self._day_first(first, second, parts[2]) else (second, first)
+            text = f"{year + 2000 * (year < 100)}-{month:02d}-{day:02d}"
+            date.fromisoformat(text)
+            text = f"{text} {parts[5]}"
+        return _from_words(text)
+
+    def _day_first(self, first: int, second: int, separator: str) -> bool:
+        if separator == "." or first == second:
+            return second <= 12
+        if self._survey is None:
+            if min(first, second) <= 12 < max(first, second) <= 31:
+                self._orders_seen.add("day-first" if first > 12 else "month-first")
+            return first > 12
+        if self._order is None:
+            surveyor = Values(self.settings, lambda _: None)
+            self._survey(surveyor)
+            seen = surveyor._orders_seen
+            self._order = seen.pop() if len(seen) == 1 else self.settings.date_order
+            if self._order is None:
+                fault = (
+                    "some with the day first and some with the month first" if seen else "which can be read two ways"
+                )
+                raise BadFile(
+                    f"has dates such as {first:02d}{separator}{second:02d}, {fault}. Add --date-order day-first or "
+                    "--date-order month-first (the setting reading.date_order)"
+                )
+        return self._order == "day-first"
+
+
+def _from_number(text: str) -> datetime:
+    number = float(text.replace(",", "."))
+    if re.fullmatch(r"20\d{6}(?:\d{6})?", text):
+        return datetime.strptime(text.ljust(14, "0"), "%Y%m%d%H%M%S")
+    if 30_000 < number < 80_000:
+        return _EXCEL_EPOCH + timedelta(seconds=round(number * 86_400))
+    if re.search(r"^\d[.,]\d{1,6}[eE]", text):
+        raise ValueError  # A spreadsheet has rounded the time away.
+    for per_second in (1, 10**3, 10**6, 10**9):
+        if 3e8 < number / per_second < 7e9:
+            return _EPOCH + timedelta(microseconds=round(number * (10**6 / per_second)))
+    raise ValueError
+
+
+def _from_words(text: str) -> datetime:
+    if len(text) > 80 or not re.search(r"\d{4}|[A-Za-z]{3}", text):
+        raise ValueError
+    # dateutil reads GMT+1 as POSIX does, an hour west; people and JavaScript mean east.
+    text = re.sub(r"(?:GMT|UTC)(?=[+-]\d)|\(.*\)$", " ", text)
+    with warnings.catch_warnings(action="error"):  # An unknown zone would be dropped with a mere warning.
+        moment, again = (
+            dateutil_parser.parse(text, default=default, tzinfos=_ZONES)
+            for default in (datetime(2000, 1, 1), datetime(2004, 3, 3))
+        )
+    if moment != again:
+        raise ValueError  # Part of the date is missing.
+    return moment
