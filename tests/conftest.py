@@ -1,10 +1,13 @@
 import os
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from hypothesis import settings
 
 from workscope.study.folder import StudyFolder
+from workscope_reference.edition import load_edition
+from workscope_reference.install import install_official
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
@@ -28,6 +31,21 @@ def shared():
     if not SHARED.is_dir():
         pytest.skip("needs the public data sets in ../shared")
     return SHARED
+
+
+@pytest.fixture(scope="session")
+def official_cache(shared, tmp_path_factory):
+    """A value for WORKSCOPE_CACHE under which the official edition is installed."""
+    cache = tmp_path_factory.mktemp("official")
+    with mock.patch.dict(os.environ, WORKSCOPE_CACHE=str(cache)):
+        install_official(shared / "reference")
+    return cache
+
+
+@pytest.fixture(scope="session")
+def official_edition(official_cache):
+    with mock.patch.dict(os.environ, WORKSCOPE_CACHE=str(official_cache)):
+        return load_edition("official")
 
 
 @pytest.fixture

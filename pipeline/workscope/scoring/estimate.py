@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from workscope.scoring.counts import Floats, Mask, Observations, Tally, observe, tally
+from workscope.scoring.counts import Floats, Mask, Observations, Sum, Tally, observe, tally
 from workscope.scoring.metrics import Metrics, bucket_draws, metrics_from_frame, metrics_from_sums, replicate_metrics
 from workscope.scoring.occupations import Weights, side_scores
 from workscope.study.results import Results
@@ -34,6 +34,13 @@ class Estimate:
     @property
     def conversations(self) -> int | None:
         return None if self.counts is None else int(self.counts.conversations.sum())
+
+    @cached_property
+    def sums(self) -> Floats:
+        """Sum x side x activity; NaN where the metrics were given."""
+        if self.counts is None:
+            return np.full((len(Sum), *self.metrics.share.shape), np.nan)
+        return np.asarray(self.counts.sums.sum(axis=1))
 
     @cached_property
     def draws(self) -> Floats:

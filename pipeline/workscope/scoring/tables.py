@@ -15,9 +15,7 @@ from workscope.tables.vocabulary import SIDES
 
 def activity_table(estimate: Estimate) -> pl.DataFrame:
     point, replicates, threshold = estimate.metrics, estimate.replicate_metrics, estimate.scoring.threshold
-    sums = np.full((len(Sum), *point.share.shape), np.nan)
-    if estimate.counts is not None:
-        sums = estimate.counts.sums.sum(axis=1)
+    sums = estimate.sums
     sizes = {"share": (sums[Sum.WEIGHT].sum(axis=-1, keepdims=True), sums[Sum.MATCHES])}
     for name, (hits, trials) in RATES.items():
         sizes[name] = (sums[trials], np.minimum(sums[hits], sums[trials] - sums[hits]))
@@ -44,9 +42,9 @@ def activity_table(estimate: Estimate) -> pl.DataFrame:
 
 def occupation_table(estimate: Estimate) -> pl.DataFrame:
     scores, replicates = estimate.scores, estimate.replicate_scores
-    columns = _bootstrapped("score", scores, replicates) | _bootstrapped("rank", ranks(scores), ranks(replicates))
+    columns = bootstrapped("score", scores, replicates) | bootstrapped("rank", ranks(scores), ranks(replicates))
     for index, side in enumerate(SIDES):
-        columns |= _bootstrapped(f"score_{side}", estimate.side_scores[index], estimate.replicate_side_scores[:, index])
+        columns |= bootstrapped(f"score_{side}", estimate.side_scores[index], estimate.replicate_side_scores[:, index])
     table = estimate.edition.occupations.with_columns(
         *as_series(columns | _means(estimate)), edition=pl.lit(estimate.edition.name)
     )
@@ -54,26 +52,31 @@ def occupation_table(estimate: Estimate) -> pl.DataFrame:
 
 
 def group_table(estimate: Estimate) -> pl.DataFrame:
-    """Employment-weighted means. An occupation without an employment figure has no weight."""
-    occupations = estimate.edition.occupations
-    employment = occupations["employment"].fill_null(0).to_numpy().astype(np.float64)
-    means = _means(estimate)
+    occupations, means = estimate.edition.occupations, _means(estimate)
     levels = []
     for level in ("major", "minor"):
-        groups = (
-            occupations.group_by(code=f"{level}_code")
-            .agg(title=pl.col(f"{level}_title").first(), occupations=pl.len(), employment=pl.col("employment").sum())
-            .sort("code")
-        )
-        members = (occupations[f"{level}_code"].to_numpy()[:, None] == groups["code"].to_numpy()) * employment[:, None]
-        mean = ratio(members, members.sum(axis=0))
-        columns = _bootstrapped("score", estimate.scores @ mean, estimate.replicate_scores @ mean)
+        keyed = occupations.with_columns(code=f"{level}_code", title=f"{level}_title")
+        groups, mean = employment_means(keyed, "code", "title")
+        columns = bootstrapped("score", estimate.scores @ mean, estimate.replicate_scores @ mean)
         for index, side in enumerate(SIDES):
             columns[f"score_{side}"] = estimate.side_scores[index] @ mean
             columns[f"coverage_{side}"] = means[f"coverage_{side}"] @ mean
         levels.append(groups.with_columns(*as_series(columns), level=pl.lit(level)))
     table = pl.concat(levels).with_columns(edition=pl.lit(estimate.edition.name))
     return conform(table, Groups).sort("level", "score", "code", descending=[False, True, False], nulls_last=True)
+
+
+def employment_means(occupations: pl.DataFrame, key: str, *labels: str) -> tuple[pl.DataFrame, Floats]:
+    """The groups of one column, and the occupation x group matrix that takes their employment-weighted means."""
+    groups = (
+        occupations.drop_nulls(key)
+        .group_by(key)
+        .agg(*(pl.col(label).first() for label in labels), occupations=pl.len(), employment=pl.col("employment").sum())
+        .sort(key)
+    )
+    employment = occupations["employment"].fill_null(0).cast(pl.Float64).to_numpy()
+    members = (occupations[key].to_numpy()[:, None] == groups[key].to_numpy()) * employment[:, None]
+    return groups, ratio(members, members.sum(axis=0))
 
 
 def with_interval(name: str, value: Floats, interval: Interval) -> dict[str, Floats]:
@@ -85,7 +88,7 @@ def as_series(columns: dict[str, Floats]) -> list[pl.Series]:
     return [pl.Series(name, np.ravel(values), pl.Float64).fill_nan(None) for name, values in columns.items()]
 
 
-def _bootstrapped(name: str, value: Floats, replicates: Floats) -> dict[str, Floats]:
+def bootstrapped(name: str, value: Floats, replicates: Floats) -> dict[str, Floats]:
     return with_interval(name, value, percentile_interval(value, replicates))
 
 
