@@ -1,7 +1,8 @@
-"""A small ONNX sentence encoder, run on the CPU."""
+"""A small multilingual sentence encoder, run on the CPU."""
 
 import os
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 
@@ -11,37 +12,57 @@ from numpy.typing import NDArray
 from workscope.errors import UserError
 from workscope.progress import notice
 
-REPOSITORY = "Xenova/all-MiniLM-L6-v2"
-REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
-FILES = ("tokenizer.json", "onnx/model_quantized.onnx")
+REPOSITORY = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+REVISION = "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
+FILES = {"sentencepiece.bpe.model": "5 MB", "model.safetensors": "470 MB"}
 DIMENSIONS = 384
+MAX_TOKENS = 126
+
+# The model's vocabulary is SentencePiece's, moved up by one to make room for its own markers.
+_START, _END, _UNKNOWN = 0, 2, 3
+
+Vectors = NDArray[np.float32]
 
 
 class Encoder:
-    def __init__(self, tokenizer_file: Path, model_file: Path) -> None:
-        import onnxruntime
-        from tokenizers import Tokenizer
+    def __init__(self, tokenizer_file: Path, weights_file: Path) -> None:
+        from sentencepiece import SentencePieceProcessor
 
-        onnxruntime.disable_telemetry_events()
-        self.tokenizer = Tokenizer.from_file(str(tokenizer_file))
-        self.tokenizer.no_padding()
-        self.tokenizer.enable_truncation(128)
-        self.session = onnxruntime.InferenceSession(str(model_file), providers=["CPUExecutionProvider"])
+        from workscope.labelling.encoder_graph import Transformer
 
-    def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        self._tokenizer = SentencePieceProcessor(model_file=str(tokenizer_file))
+        self._transformer = Transformer(weights_file)
+        self.vocabulary_size: int = self._tokenizer.vocab_size()
+
+    def tokenize(self, texts: Sequence[str]) -> list[list[int]]:
+        return list(self._tokenizer.encode(list(texts))) if texts else []
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
         """One unit vector per text."""
-        vectors = np.zeros((len(texts), DIMENSIONS), np.float32)
-        for index, encoding in enumerate(self.tokenizer.encode_batch(list(texts))):
-            ids = np.array([encoding.ids], np.int64)
-            feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-            vectors[index] = self.session.run(None, feed)[0][0].mean(axis=0)
-        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
-        return vectors
+        return self.embed_tokens(self.tokenize(texts))
+
+    def embed_tokens(self, sequences: Sequence[Sequence[int]]) -> Vectors:
+        # One sequence a call: nothing is spent on padding, and a vector never depends on its neighbours in a batch.
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        with ThreadPoolExecutor(cores) as pool:
+            return np.array(list(pool.map(self._embed_one, sequences)), np.float32).reshape(-1, DIMENSIONS)
+
+    def _embed_one(self, tokens: Sequence[int]) -> Vectors:
+        ids = [_START, *(token + 1 if token else _UNKNOWN for token in tokens[:MAX_TOKENS]), _END]
+        mean: Vectors = self._transformer.states(ids).mean(axis=0)
+        return mean / np.linalg.norm(mean)
 
 
 @cache
 def load_encoder() -> Encoder:
-    return Encoder(*map(_fetch, FILES))
+    tokenizer_file, weights_file = map(_fetch, FILES)
+    try:
+        return Encoder(tokenizer_file, weights_file)
+    except (ValueError, KeyError, RuntimeError, OSError) as error:
+        raise UserError(
+            f"The encoder's files in {weights_file.parent} are damaged or belong to another model "
+            f"({type(error).__name__}). Replace them with those of {REPOSITORY}."
+        ) from None
 
 
 def _fetch(name: str) -> Path:
@@ -55,11 +76,12 @@ def _fetch(name: str) -> Path:
 
     if isinstance(cached := try_to_load_from_cache(REPOSITORY, name, revision=REVISION), str):
         return Path(cached)
-    notice(f"Downloading {name} of the encoder {REPOSITORY}, once.")
+    notice(f"Downloading the encoder's {name} ({FILES[name]}) from Hugging Face, once.")
     try:
         return Path(hf_hub_download(REPOSITORY, name, revision=REVISION))
-    except Exception as error:
+    except Exception as error:  # The hub's client raises from several unrelated hierarchies.
         raise UserError(
             f"The encoder could not be downloaded ({type(error).__name__}). Check the connection, or copy "
-            f"{' and '.join(FILES)} from https://huggingface.co/{REPOSITORY} to a folder and set WORKSCOPE_ENCODER to it."
+            f"{' and '.join(FILES)} from https://huggingface.co/{REPOSITORY} to a folder and set "
+            "WORKSCOPE_ENCODER to it."
         ) from None
