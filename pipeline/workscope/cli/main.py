@@ -7,12 +7,19 @@ import sys
 import typer
 
 from workscope.cli import reference
+from workscope.cli.dagster_ui import dagster
+from workscope.cli.export import export
 from workscope.cli.reproduce import reproduce
+from workscope.cli.run import demo, run
 from workscope.errors import StoppedEarly, UserError
 from workscope.progress import notice
 from workscope_reference.errors import ReferenceDataError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app.command()(demo)
+app.command()(run)
+app.command()(export)
+app.command()(dagster)
 app.command()(reproduce)
 app.add_typer(reference.app, name="reference")
 

@@ -1,0 +1,97 @@
+"""`workscope run` and `workscope demo`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from workscope.cli.intake_options import (
+    ColumnOption,
+    DateOrderOption,
+    FeedbackOnlyOption,
+    PeopleOption,
+    reading_settings,
+)
+from workscope.cli.options import (
+    DEFAULT_STUDY,
+    BaseUrlOption,
+    BudgetOption,
+    InputsArgument,
+    LabellerOption,
+    LimitOption,
+    ModelOption,
+    StudyOption,
+    model_settings,
+)
+from workscope.errors import StoppedEarly, UserError
+
+if TYPE_CHECKING:
+    from workscope.study.folder import StudyFolder
+    from workscope.study.run_options import RunOptions
+
+
+def run(
+    inputs: InputsArgument = None,
+    study: StudyOption = DEFAULT_STUDY,
+    labeller: LabellerOption = None,
+    model: ModelOption = None,
+    base_url: BaseUrlOption = None,
+    budget: BudgetOption = None,
+    limit: LimitOption = None,
+    batch: Annotated[bool, typer.Option("--batch", help="Submit to the Batch API; a later run collects.")] = False,
+    relabel: Annotated[bool, typer.Option("--relabel", help="Pay again after a change of model or prompt.")] = False,
+    retry_failed: Annotated[bool, typer.Option("--retry-failed", help="Try failed and refused ones again.")] = False,
+    column: ColumnOption = None,
+    date_order: DateOrderOption = None,
+    people: PeopleOption = None,
+    feedback_only: FeedbackOnlyOption = False,
+) -> None:
+    """Add conversations, label what is new, and publish the results."""
+    from workscope.cli.reference import offer_install_once
+    from workscope.conversations.people import store_people
+    from workscope.study.folder import StudyFolder
+    from workscope.study.run_options import RunOptions
+    from workscope.study.shards import shard_names
+
+    folder = StudyFolder.open(study, create=True)
+    if not (inputs or shard_names(folder) or any(folder.inbox.iterdir()) or folder.results.exists()):
+        raise UserError(
+            f"The study is empty. Name files to read, as in `workscope run chats.jsonl`, or put them in {folder.inbox}."
+        )
+    offer_install_once()
+    if people:
+        with folder.writing("workscope run"):
+            store_people(folder, people)
+    options = RunOptions(
+        inputs=tuple(inputs or ()),
+        feedback_only=feedback_only,
+        budget=budget,
+        limit=limit,
+        batch=batch,
+        relabel=relabel,
+        retry_failed=retry_failed,
+    )
+    refresh_and_summarise(
+        folder, options, model_settings(model, base_url, labeller) | reading_settings(column, date_order)
+    )
+
+
+def demo(
+    study: StudyOption = Path("workscope-demo"),
+    serve: Annotated[bool, typer.Option(help="Serve the dashboard afterwards.")] = True,
+) -> None:
+    """Run the bundled synthetic sample, then serve the dashboard."""
+    from workscope.demo.study import prepare_demo
+    from workscope.study.run_options import RunOptions
+
+    refresh_and_summarise(prepare_demo(study), RunOptions(), {})
+
+
+def refresh_and_summarise(study: "StudyFolder", options: "RunOptions", changes: dict[str, Any]) -> None:
+    from workscope.orchestration.runs import refresh
+    from workscope.publishing.summary import summarise
+
+    results = refresh(study, options, changes)
+    print(summarise(study, results), flush=True)
+    if results.manifest.run.stopped:
+        raise StoppedEarly(results.manifest.run.stopped)

@@ -1,0 +1,1 @@
+"""The demo: a model-written sample, and the study that holds it."""

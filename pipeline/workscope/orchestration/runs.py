@@ -1,0 +1,72 @@
+"""Running a study's jobs from a command or a program."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import dagster as dg
+
+from workscope.errors import StoppedEarly, UserError
+from workscope.labelling.registry import active_label_set
+from workscope.orchestration.definitions import build_definitions
+from workscope.orchestration.instance import dagster_home
+from workscope.orchestration.label_assets import run_record
+from workscope.orchestration.resources import Run
+from workscope.study.atomic import write_text
+from workscope.study.folder import StudyFolder
+from workscope.study.label_sets import label_set_folder
+from workscope.study.results import Results, require_results
+from workscope.study.run_options import RunOptions
+
+
+def refresh(study: StudyFolder, options: RunOptions | None = None, changes: Mapping[str, Any] | None = None) -> Results:
+    """Save `changes` to the settings and materialise the refresh. If labelling paused, the manifest says why."""
+    options = options or RunOptions()
+    with study.writing("workscope run"):
+        settings_before = study.settings_file.read_text(encoding="utf-8-sig")
+        study = study.with_settings(changes or {})
+        try:
+            failed_checks = execute(study, "refresh", options)
+        except UserError:
+            # A mistyped flag must not become the study's setting, unless it has already made labels.
+            if changes and not _labelled_with(study, changes):
+                write_text(study.settings_file, settings_before)
+            raise
+        if failed_checks:
+            stopped = run_record(Run(study, options)).stopped
+            raise StoppedEarly(" ".join(filter(None, [stopped, *failed_checks, "The last results are unchanged."])))
+        return require_results(study)
+
+
+def execute(study: StudyFolder, job_name: str, options: RunOptions) -> list[str]:
+    """Run a job in this process, raising a step's own error. Returns what any blocking check found wrong."""
+    run_config = {
+        "resources": {"run": {"config": {"options": options.model_dump_json()}}},
+        "loggers": {"console": {"config": {"log_level": "CRITICAL"}}},
+    }
+    job = build_definitions(study).resolve_job_def(job_name)
+    with study.writing(f"the {job_name} job"), dg.DagsterInstance.from_config(str(dagster_home(study))) as instance:
+        try:
+            job.execute_in_process(run_config, instance=instance, run_id=options.run_id)
+        except dg.DagsterExecutionInterruptedError:
+            raise KeyboardInterrupt from None
+        except dg.DagsterError:
+            if failed := _failed_checks(instance, options.run_id):
+                return failed
+            raise
+    return []
+
+
+def _failed_checks(instance: dg.DagsterInstance, run_id: str) -> list[str]:
+    entries = instance.all_logs(run_id, of_type=dg.DagsterEventType.ASSET_CHECK_EVALUATION)
+    evaluations = [entry.get_dagster_event().asset_check_evaluation_data for entry in entries]
+    return [
+        str(evaluation.description)
+        for evaluation in evaluations
+        if not evaluation.passed and evaluation.severity == dg.AssetCheckSeverity.ERROR
+    ]
+
+
+def _labelled_with(study: StudyFolder, changes: Mapping[str, Any]) -> bool:
+    if not any(key.startswith(("labelling.", "llm.")) for key in changes):
+        return False
+    return any(label_set_folder(study, active_label_set(study)).glob("*.parquet"))
