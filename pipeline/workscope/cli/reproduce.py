@@ -32,7 +32,6 @@ def reproduce(
     ] = None,
 ) -> None:
     """Build a study from the paper's published activity metrics, and check it against the published results."""
-    from workscope.orchestration.runs import refresh
     from workscope.study.folder import StudyFolder
     from workscope.study.shards import shard_names
     from workscope_reference import paper
@@ -50,6 +49,8 @@ def reproduce(
                 f"The study in {folder.root} holds conversations, and a reproduction would replace its results. "
                 "Name a new folder with --study."
             )
+        from workscope.orchestration.runs import refresh  # Slow to import, so only once nothing is refused.
+
         refresh(folder.with_settings(PAPER_SETTINGS))
 
     mismatches = _print_comparison(edition, current, first)
