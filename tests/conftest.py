@@ -60,3 +60,14 @@ def pytest_runtest_makereport(item, call):
         report.outcome = "failed"
         report.longrepr = f"A skip is a failure in CI: {report.longrepr}"
     return report
+
+
+@pytest.fixture(scope="session")
+def demo_study(_isolated_environment, tmp_path_factory):
+    """The folder of a finished demo, on the bundled edition. Copy it before changing it."""
+    from support.commands import workscope
+
+    root = tmp_path_factory.mktemp("demo") / "study"
+    finished = workscope("demo", "--no-serve", "--study", root, env={"WORKSCOPE_CACHE": root.parent / "cache"})
+    assert finished.returncode == 0, finished.stderr
+    return root

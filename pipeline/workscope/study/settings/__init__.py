@@ -17,7 +17,7 @@ class Settings(Section):
     """The study's name in the dashboard and the report."""
     synthetic: bool = False
     """Mark every output as coming from synthetic conversations."""
-    seed: int = Field(0, ge=0)
+    seed: int = Field(default=0, ge=0)
     """Seeds every random draw: pilots, samples and the bootstrap."""
 
     reading: Reading = Reading()
