@@ -1,1 +1,1 @@
-"""Calling a model: client, pacing, durable answers, cost and batches. Knows nothing of activities."""
+"""Calling a model: the client, pacing, durable answers, cost and batches. Start at `client.Client`."""
