@@ -29,6 +29,7 @@ def conversations_to_forget(
 
 def forget_conversations(study: StudyFolder, conversation_ids: Sequence[str], user_ids: Sequence[str]) -> pl.DataFrame:
     """Remove their rows, text and people entries, and return the rows. The caller holds the study's lock."""
+    sweep(study)
     rows = read_all_rows(study)
     users = _user_hashes(study, rows, user_ids)
     chosen = _chosen(rows, conversation_ids, users)
@@ -37,7 +38,6 @@ def forget_conversations(study: StudyFolder, conversation_ids: Sequence[str], us
     for identity, marks in chosen.select("identity", "marks").drop_nulls().iter_rows():
         tombstones.add_conversation(identity, marks)
     tombstones.save(study)
-    sweep(study)
     for shard in chosen["shard"].unique():
         kept = read_rows(study, shard).join(chosen, on="conversation_id", how="anti", maintain_order="left")
         messages = read_messages(study, shard).join(kept, on="conversation_id", how="semi", maintain_order="left")

@@ -16,6 +16,7 @@ from workscope.tables.stored import SLICE_PREFIX
 
 TEMPLATE_CHARACTERS = 120
 GREETING_CHARACTERS = 20
+NO_FILE = Tally("the store")
 # Digits can pass for a card or telephone number by chance; such ids are kept as they are.
 _OPAQUE_ID = r"^(?:[0-9]+|[0-9a-fA-F-]{32,})$"
 
@@ -30,7 +31,7 @@ class Entry:
     user_hash: str | None
     email_hash: str | None
     feedback_only: bool
-    tally: Tally | None = None
+    tally: Tally = NO_FILE
     shard: str | None = None
     conversation_id: str | None = None
     new_text: bool = False

@@ -1,7 +1,9 @@
 """Taking named inputs and the inbox into a study."""
 
+import gc
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from workscope.conversations.files.listing import files_in, files_named
@@ -80,7 +82,7 @@ def _read_files(
 ) -> dict[str, tuple[FileEntry, list[Tally]]]:
     store, settings = Store(study), _settings_digest(study)
     read = {}
-    with progress("Reading conversations") as advance:
+    with progress("Reading conversations") as advance, _rare_collections():
         for key, (path, name, feedback_only) in work.items():
             try:
                 status = path.stat()  # Before reading, so that a file which is still growing is read again.
@@ -100,6 +102,17 @@ def _read_files(
         entry.whole = bool(tallies) and all(tally.whole for tally in tallies)
         entry.inputs = [tally.record() for tally in tallies]
     return read
+
+
+@contextmanager
+def _rare_collections() -> Iterator[None]:
+    """A batch is many small objects without cycles, which the garbage collector would walk again and again."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(200_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
 
 
 def _read_file(
@@ -124,14 +137,12 @@ def _read_file(
                 count += 1
                 if count % 500 == 0:
                     advance(500)
-            if not last:
-                raise BadFile("holds no conversations. Check the export that made it")
         except BadFile as fault:
-            if not last and is_beside_the_point(source):
-                continue
             tally.failure = redactor.text(str(fault))
             tally.reject(Rejection(last + 1, f"the file {tally.failure}"))
             tally.warnings.append(f"The file {tally.failure}.")
+        if not last and is_beside_the_point(source):
+            continue
         advance(count % 500)
         cut_off = any(reason.startswith(CUT_OFF) for reason in tally.reasons)
         if source.damaged and not cut_off and not tally.failure:
@@ -155,9 +166,12 @@ def _fault(name: str, tallies: list[Tally]) -> str | None:
         f"{tally.source} {tally.failure}."
         if tally.failure
         else f"{tally.source}, record {tally.positions[0]:,}: {tally.reasons[0]}."
-        for tally in sorted(tallies, key=lambda tally: tally.format == Tally.format)[:3]
+        for tally in sorted(tallies, key=lambda tally: tally.format == Tally.format)
+        if tally.reasons
     ]
-    return " ".join([f"{name} holds no conversation that can be read.", *causes, "docs/inputs.md lists the formats."])
+    return " ".join(
+        [f"{name} holds no conversation that can be read.", *causes[:3], "docs/inputs.md lists the formats."]
+    )
 
 
 def _remove_read_files(study: StudyFolder) -> None:

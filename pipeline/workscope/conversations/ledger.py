@@ -15,7 +15,7 @@ from workscope.study.manifest import InputRecord
 from workscope.tables.stored import Rejected
 
 
-@dataclass
+@dataclass(eq=False)
 class Tally:
     """One file's account while it is being read."""
 

@@ -97,7 +97,7 @@ BUILT_IN = (
     ),
     _rule(
         "[email]",
-        r"[^ \n]@[^ \n@]+\.",
+        r"@[^ \n@]+\.",
         rf"(?<![{_LETTER}_.%+-])[{_LETTER}_.%+-]++(?:'[{_LETTER}_.%+-]++)?@(?!\dx\.)"
         rf"(?:[{_LETTER}-]{{1,63}}\.){{1,8}}[A-Za-z]{{2,24}}(?![\w(])",
     ),
@@ -177,6 +177,8 @@ BUILT_IN = (
     ),
 )
 _HINTS = tuple(re.compile(rule.hint) for rule in BUILT_IN)
+_RUST_HINTS = [rule.hint.replace("(?i:", "(?i-u:") for rule in BUILT_IN]  # Unicode case folding is slow.
+_ANY_HINT = "|".join(_RUST_HINTS)
 OWN_PLACEHOLDER = "[redacted]"
 
 
@@ -221,12 +223,15 @@ class Redactor:
 
 
 def _changes(texts: pl.Series) -> dict[int, str]:
-    hinted = texts.to_frame("text").select(
-        pl.col("text").str.contains(rule.hint).alias(str(number)) for number, rule in enumerate(BUILT_IN)
-    )
+    suspects = texts.str.contains(_ANY_HINT).arg_true()
     changes: dict[int, str] = {}
+    if suspects.is_empty():
+        return changes
+    hinted = pl.DataFrame({"text": texts.gather(suspects)}).select(
+        pl.col("text").str.contains(hint).alias(str(number)) for number, hint in enumerate(_RUST_HINTS)
+    )
     for rule, hits in zip(BUILT_IN, hinted, strict=True):
-        places = hits.arg_true()
+        places = suspects.filter(hits)
         for place, text in zip(places.to_list(), texts.gather(places).to_list(), strict=True):
             changes[place] = rule.apply(changes.get(place, text))
     return changes

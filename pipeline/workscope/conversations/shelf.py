@@ -19,6 +19,7 @@ from workscope.study.shards import (
 from workscope.tables.stored import ConversationRows, Messages
 
 SHARD_BYTES = 24 * MEGABYTE
+NEXT = ".next"
 
 
 class Index:
@@ -54,15 +55,16 @@ class Index:
 class Shelf:
     def __init__(self, study: StudyFolder) -> None:
         self._study = study
+        self._open = next_shard_name(study)
+        self._rows: pl.DataFrame = ConversationRows.create_empty()
+        self._messages: pl.DataFrame = Messages.create_empty()
         self.identities, self.ids = Index(), Index()
         self.slice_columns: set[str] = set()
         for shard in shard_names(study):
-            self._index(self.rows(shard, stored=True), shard)
-        self._no_rows, self._no_messages = ConversationRows.create_empty(), Messages.create_empty()
-        self._start(next_shard_name(study))
+            self._index(self.rows(shard), shard)
 
-    def rows(self, shard: str, *, stored: bool = False) -> pl.DataFrame:
-        return read_rows(self._study, shard) if stored or shard != self._open else self._rows
+    def rows(self, shard: str) -> pl.DataFrame:
+        return self._rows if shard == self._open else read_rows(self._study, shard)
 
     def messages(self, shard: str) -> pl.DataFrame:
         return self._messages if shard == self._open else read_messages(self._study, shard)
@@ -73,7 +75,10 @@ class Shelf:
         elif messages is None:
             write_parquet(rows_path(self._study, shard), rows)
         else:
-            write_shard(self._study, shard, rows, messages)
+            # Text and rows must change together. Once both wait beside their places, `sweep` can finish the swap.
+            write_parquet(text_path(self._study, shard).with_suffix(NEXT), messages)
+            write_parquet(rows_path(self._study, shard).with_suffix(NEXT), rows)
+            _swap(self._study, shard)
 
     def append(self, rows: pl.DataFrame, messages: pl.DataFrame) -> None:
         while rows.height:
@@ -92,10 +97,8 @@ class Shelf:
         """Write the open shard. No later import adds to it."""
         if self._rows.height:
             write_shard(self._study, self._open, self._rows, self._messages)
-            self._start(f"{int(self._open) + 1:06d}")
-
-    def _start(self, shard: str) -> None:
-        self._open, self._rows, self._messages = shard, self._no_rows, self._no_messages
+            self._open = f"{int(self._open) + 1:06d}"
+            self._rows, self._messages = ConversationRows.create_empty(), Messages.create_empty()
 
     def _index(self, rows: pl.DataFrame, shard: str) -> None:
         self.identities.add(rows["identity"], shard)
@@ -103,10 +106,18 @@ class Shelf:
         self.slice_columns.update(name for name in rows.columns if ":" in name)
 
 
+def _swap(study: StudyFolder, shard: str) -> None:
+    for path in (text_path(study, shard), rows_path(study, shard)):
+        if path.with_suffix(NEXT).exists():
+            path.with_suffix(NEXT).replace(path)
+
+
 def sweep(study: StudyFolder) -> None:
-    """Remove the text that a killed import left without rows."""
+    """Finish or remove what a killed import left half written."""
+    for path in rows_path(study, "").parent.glob(f"*{NEXT}"):
+        _swap(study, path.stem)
     shards = set(shard_names(study))
     for folder in (rows_path(study, "").parent, text_path(study, "").parent):
         for path in folder.glob("*"):
-            if path.name.endswith(TEMPORARY_SUFFIX) or (path.suffix == ".parquet" and path.stem not in shards):
+            if path.name.endswith((TEMPORARY_SUFFIX, NEXT)) or (path.suffix == ".parquet" and path.stem not in shards):
                 path.unlink()

@@ -7,7 +7,7 @@ from functools import cache, lru_cache, partial
 import polars as pl
 
 from workscope.conversations import limits
-from workscope.conversations.frames import Entry, detail_frame, message_frames
+from workscope.conversations.frames import NO_FILE, Entry, detail_frame, message_frames
 from workscope.conversations.identity import Fingerprinter, user_hash
 from workscope.conversations.ledger import Tally
 from workscope.conversations.matching import absorb, earlier_self
@@ -29,7 +29,7 @@ class Hasher:
         self._fingerprinter = Fingerprinter(key)
         self._user_hash = lru_cache(maxsize=50_000)(partial(user_hash, key))
 
-    def entry(self, conversation: Conversation, feedback_only: bool = False, tally: Tally | None = None) -> Entry:
+    def entry(self, conversation: Conversation, feedback_only: bool = False, tally: Tally = NO_FILE) -> Entry:
         email = self._user_hash(conversation.email) if conversation.email else None
         user = self._user_hash(conversation.user) if conversation.user else email
         identity, marks = self._fingerprinter.of(conversation)
@@ -60,8 +60,7 @@ class Store:
     def add(self, conversation: Conversation, tally: Tally, feedback_only: bool) -> None:
         entry = self._hasher.entry(conversation, feedback_only, tally)
         if self._any_forgotten and is_forgotten(entry, self._tombstones):
-            for position in conversation.positions:
-                tally.reject(Rejection(position, FORGOTTEN, unread=False))
+            _reject_forgotten(entry)
             if conversation.order is not None and entry.identity not in self._tombstones.conversations:
                 # Replies do not name their user, so the other parts are known by this one.
                 self._tombstones.add_conversation(entry.identity, entry.marks)
@@ -69,7 +68,6 @@ class Store:
             return
         if not self._slices.issuperset(conversation.slices):
             self._admit_slices(conversation, tally)
-        tally.taken += len(conversation.positions)
         self._batch.append(entry)
         self._characters += sum(map(len, conversation.texts))
         if len(self._batch) >= BATCH_CONVERSATIONS or self._characters >= BATCH_CHARACTERS:
@@ -96,6 +94,10 @@ class Store:
 
     def _store_batch(self) -> None:
         batch, self._batch, self._characters = self._batch, [], 0
+        for entry in batch:
+            if entry.identity in self._forgotten_parts:
+                _reject_forgotten(entry)
+        batch = [entry for entry in batch if entry.identity not in self._forgotten_parts]
         stored = self._stored_relatives(batch)
         families: dict[int, list[Entry]] = defaultdict(list)
         for entry in stored:
@@ -107,18 +109,25 @@ class Store:
             return dict(messages.select("position", "text").iter_rows())
 
         new = []
+        parts: dict[tuple[int, int], bool] = {}
         for arrival in batch:
             tally, relatives = arrival.tally, families[arrival.identity]
-            assert tally is not None
+            tally.taken += len(arrival.conversation.positions)
             held = earlier_self(arrival, relatives) if relatives else None
             if held is None:
                 relatives.append(arrival)
                 new.append(arrival)
                 tally.added += 1
-            elif not absorb(held, arrival, stored_texts):
-                tally.known += 1
-            elif arrival.conversation.order is None or not held.new_this_run:
-                tally.grown += 1
+                continue
+            grown = absorb(held, arrival, stored_texts)
+            if arrival.conversation.order is not None:  # A conversation counts once, however many its parts.
+                key = (id(tally), held.identity)
+                if held.new_this_run or parts.get(key) or (key in parts and not grown):
+                    continue
+                tally.known -= key in parts
+                parts[key] = grown
+            tally.grown += grown
+            tally.known += not grown
 
         changed: dict[str, list[Entry]] = defaultdict(list)
         for entry in stored:
@@ -178,6 +187,11 @@ class Store:
         while (taken := ~ids.is_first_distinct() | pl.Series(index.holds(ids.hash()))).any():
             ids = (ids + "~" + numbers.cast(pl.String)).zip_with(taken, ids)
         return ids
+
+
+def _reject_forgotten(entry: Entry) -> None:
+    for position in entry.conversation.positions:
+        entry.tally.reject(Rejection(position, FORGOTTEN, unread=False))
 
 
 def _ids(entries: list[Entry]) -> pl.Series:

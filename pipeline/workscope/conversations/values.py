@@ -102,6 +102,8 @@ class Values:
                 pass
         if text.lower() in BLANKS:
             return None
+        if powershell := re.fullmatch(r"/Date\((\d+)\)/", text):
+            text = powershell[1]
         if _NUMBER.fullmatch(text):
             return _from_number(text)
         if parts := _DAY_AND_MONTH.fullmatch(text):
@@ -159,6 +161,6 @@ def _from_words(text: str) -> datetime:
             dateutil_parser.parse(text, default=default, tzinfos=_ZONES)
             for default in (datetime(2000, 1, 1), datetime(2004, 3, 3))
         )
-    if moment != again:
+    if moment != again or not isinstance(moment, datetime):
         raise ValueError  # Part of the date is missing.
     return moment

@@ -1,11 +1,12 @@
 """Recognising a file's format by its content."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import islice
 from pathlib import PurePath
+from typing import NamedTuple
 
 from workscope.conversations.files.encoding import head
 from workscope.conversations.files.json_records import Record, json_records, looks_like_json
@@ -20,7 +21,7 @@ from workscope.conversations.formats.reader import Fields, Format, Item, convert
 from workscope.conversations.formats.rows import RowReader
 from workscope.conversations.names import USUAL_NAMES, squeezed
 from workscope.conversations.records import BadFile, Rejection
-from workscope.conversations.tabular.grids import parquet_records
+from workscope.conversations.tabular.grids import FOREIGN, parquet_records
 from workscope.conversations.tabular.table import Table, find_tables
 from workscope.conversations.values import Values
 from workscope.study.settings.intake import Reading
@@ -41,14 +42,23 @@ Records = Callable[[], Iterator[Record]]
 Read = Callable[[Values], Iterator[Item]]
 
 
+class RecordSet(NamedTuple):
+    """A file, or one sheet of a workbook."""
+
+    kind: str
+    records: Records
+    sheet: str | None = None
+    headers: Sequence[str] = ()
+
+
 def read_source(source: Source, settings: Reading) -> tuple[str, Iterator[Item]]:
     """The format's name, and every record of the file: in a conversation or as a rejection."""
     readers, refusals = [], []
-    for kind, sheet, records in _record_sets(source, settings):
+    for part in _record_sets(source, settings):
         try:
-            readers.append((kind, *_reader(source, records, settings)))
+            readers.append((part.kind, *_reader(source, part, settings)))
         except BadFile as refusal:
-            refusals.append((sheet, refusal))
+            refusals.append((part.sheet, refusal))
     if not readers:
         raise refusals[0][1]
     for sheet, _ in refusals:
@@ -72,16 +82,14 @@ def is_beside_the_point(source: Source) -> bool:
     return bool(_NOT_CONVERSATIONS.fullmatch(PurePath(source.name).name))
 
 
-def _record_sets(source: Source, settings: Reading) -> list[tuple[str, str | None, Records]]:
+def _record_sets(source: Source, settings: Reading) -> list[RecordSet]:
     start = source.start()
     if start.startswith(b"PAR1"):
-        return [("Parquet", None, partial(parquet_records, source))]
-    if start.isascii() or b"\0" in start or start.startswith((b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff", b"{", b"[")):
-        text = "" if start.startswith((b"PK\x03\x04", b"Rar!", b"BZh9")) else head(source)
-        if looks_like_json(text):
-            return [("JSON", None, partial(json_records, source, text))]
+        return [RecordSet("Parquet", partial(parquet_records, source))]
+    if not start.startswith((b"PK\x03\x04", *FOREIGN)) and looks_like_json(text := head(source)):
+        return [RecordSet("JSON", partial(json_records, source, text))]
     tables = find_tables(source, [*_HEADERS, *settings.columns.values()])
-    return [(table.kind, table.sheet, partial(_table_records, table)) for table in tables]
+    return [RecordSet(table.kind, partial(_table_records, table), table.sheet, table.headers) for table in tables]
 
 
 def _table_records(table: Table) -> Iterator[Record]:
@@ -89,9 +97,8 @@ def _table_records(table: Table) -> Iterator[Record]:
         yield number, cells if isinstance(cells, Rejection) else dict(zip(table.headers, cells, strict=True))
 
 
-def _reader(source: Source, records: Records, settings: Reading) -> tuple[str, Read]:
-    names: dict[str, None] = {}
-    broken = None
+def _reader(source: Source, part: RecordSet, settings: Reading) -> tuple[str, Read]:
+    records, names, broken = part.records, dict.fromkeys(part.headers), None
     for position, record in islice(records(), SAMPLE_RECORDS):
         record = {"messages": record} if isinstance(record, list) else record
         if not isinstance(record, dict):
@@ -103,9 +110,10 @@ def _reader(source: Source, records: Records, settings: Reading) -> tuple[str, R
         if found := next((each for each in FORMATS if each.recognises(record)), None):
             return found.name, partial(_read_records, source, records, found)
         names |= dict.fromkeys(record)
+    if not names and not broken:
+        return "no records", lambda values: iter(())  # Such as the Graph page of a user who has not used Copilot.
     if not names:
-        cause = f"has no record that can be read ({broken})" if broken else "holds no conversations"
-        raise BadFile(f"{cause}. docs/inputs.md lists the formats that can be read")
+        raise BadFile(f"has no record that can be read ({broken}). docs/inputs.md lists the formats")
     name = RowReader(list(names), Values(settings, source.warn)).name
     return name, lambda values: RowReader(list(names), values).read(partial(_objects, records))
 

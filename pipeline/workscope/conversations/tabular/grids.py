@@ -20,7 +20,7 @@ Row = tuple[int, Any]
 
 DELIMITERS = ",;\t|"
 PARQUET_BATCH_ROWS = 2000
-_FOREIGN = {
+FOREIGN = {
     b"\xd0\xcf\x11\xe0": "is an old or password-protected Office file. Save it as plain xlsx or CSV",
     b"\xfd7zXZ": "is an xz archive. Unpack it first",
     b"7z\xbc\xaf": "is a 7z archive. Unpack it first",
@@ -43,7 +43,7 @@ def grids(source: Source) -> list[Grid]:
         return [Grid("Parquet", None, partial(_parquet_rows, source))]
     if start.startswith(b"PK\x03\x04"):
         return _sheets(source)
-    for magic, advice in _FOREIGN.items():
+    for magic, advice in FOREIGN.items():
         if start.startswith(magic):
             raise BadFile(advice)
     text = head(source)
