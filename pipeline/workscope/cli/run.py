@@ -24,6 +24,7 @@ from workscope.cli.options import (
     model_settings,
 )
 from workscope.errors import StoppedEarly, UserError
+from workscope.progress import notice
 
 if TYPE_CHECKING:
     from workscope.study.folder import StudyFolder
@@ -44,6 +45,9 @@ def run(
     column: ColumnOption = None,
     date_order: DateOrderOption = None,
     people: PeopleOption = None,
+    headcount: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A table of departments, job titles or SOC codes, and heads.")
+    ] = None,
     feedback_only: FeedbackOnlyOption = False,
 ) -> None:
     """Add conversations, label what is new, and publish the results."""
@@ -52,6 +56,7 @@ def run(
     from workscope.study.folder import StudyFolder
     from workscope.study.run_options import RunOptions
     from workscope.study.shards import shard_names
+    from workscope.workforce.headcount import store_headcount
 
     folder = StudyFolder.open(study, create=True)
     if not (inputs or shard_names(folder) or any(folder.inbox.iterdir()) or folder.results.exists()):
@@ -59,9 +64,11 @@ def run(
             f"The study is empty. Name files to read, as in `workscope run chats.jsonl`, or put them in {folder.inbox}."
         )
     offer_install_once()
-    if people:
-        with folder.writing("workscope run"):
+    with folder.writing("workscope run"):
+        if people:
             store_people(folder, people)
+        if headcount:
+            notice(store_headcount(folder, headcount))
     options = RunOptions(
         inputs=tuple(inputs or ()),
         feedback_only=feedback_only,

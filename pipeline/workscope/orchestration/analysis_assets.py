@@ -3,12 +3,19 @@
 import polars as pl
 
 from workscope.analysis import completion, indices, sides, wages
+from workscope.analysis.cascade import cascade_shares as cascade_share_table
 from workscope.analysis.contributions import contributions as contribution_table
 from workscope.analysis.sensitivity import sensitivity as sensitivity_table
 from workscope.analysis.sensitivity import stability as stability_table
+from workscope.analysis.workforce import workforce_table
+from workscope.labelling.cascade.checks import read_checks
 from workscope.orchestration.resources import Run
 from workscope.orchestration.table_assets import table_asset
+from workscope.study.label_sets import label_set_folder
 from workscope.tables import analyses
+from workscope.tables.cascade import CascadeShares
+from workscope.tables.workforce import JobTitles, Workforce
+from workscope.workforce.headcount import stored_headcount
 
 GROUP = "analyses"
 
@@ -76,3 +83,21 @@ def sensitivity(run: Run) -> pl.DataFrame:
 @table_asset(analyses.Stability, group=GROUP, deps=["occupations"])
 def stability(run: Run) -> pl.DataFrame:
     return stability_table(run.evidence.overall)
+
+
+@table_asset(CascadeShares, group=GROUP, deps=["activities"])
+def cascade_shares(run: Run) -> pl.DataFrame:
+    checks = read_checks(label_set_folder(run.study, run.label_set))
+    return cascade_share_table(
+        run.evidence, checks.join(run.population, on=["conversation_id", "content_hash"], how="semi")
+    )
+
+
+@table_asset(JobTitles, group="workforce", deps=[])
+def job_titles(run: Run) -> pl.DataFrame:
+    return stored_headcount(run.study)
+
+
+@table_asset(Workforce, group="workforce", deps=["job_titles", "occupations"])
+def workforce(run: Run) -> pl.DataFrame:
+    return workforce_table(run.draft.table("job_titles"), run.evidence, run.evidence.overall)
