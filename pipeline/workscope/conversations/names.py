@@ -45,7 +45,7 @@ _PERSONAL = re.compile(
     r"|^name$|_by$|ipaddress"
 )
 _TEXT_OR_BOOKKEEPING = re.compile(
-    r"(?:^|_)(?:text|content|prompt|response|message|messages|summary|comments?|notes?|description|url|link|at|uuid"
+    r"(?:^|_)(?:text|content|prompt|response|message|messages|summary|comments?|remarks?|notes?|description|url|link|at|uuid"
     r"|timestamp|(?:message|request|parent|turn|conversation|session|chat|thread)_?id)$"
     r"|^(?:(?:conversation_|chat_|thread_)?(?:title|subject)|(?:conversation|chat|thread|file)_name|system|context"
     r"|question|answer|query|reply|instruction|input|output|id|index|date|time|unnamed_\d+|column_\d+)$"

@@ -72,10 +72,7 @@ def _rule(placeholder: str, hint: str, pattern: str, confirm: Callable[[str], bo
 _START = r"(?<![\w])(?<!\d[.,-])"
 _END = r"(?![\w]|[.,-]\d)"
 _LETTER = r"A-Za-z0-9\u00c0-\u024f\u0400-\u04ff"
-_TOKEN = (
-    r"(?:sk-|[sr]k_live_|[sr]k_test_|gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|hf_|npm_|AIza|ya29\.)"
-    r"[A-Za-z0-9_-]{16,}|A[KS]IA[A-Z0-9]{16}|eyJ[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]*"
-)
+_TOKEN_START = r"(?:sk-|[sr]k_live_|[sr]k_test_|gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|hf_|npm_|AIza|ya29\.)"
 _SECRET_NAME = r"(?:passw(?:or)?d|passwort|pwd|secret|token|(?:api|access|account|secret|private)[ _-]?key)"
 _PHONE_NAME = r"(?:phone|tel|telefon|mobile|cell|fax|whatsapp|call me|call us)"
 _ID_NAME = r"(?:ssn|social security|passport|national id|tax id|aadhaar|driver'?s licen[cs]e)"
@@ -88,7 +85,7 @@ BUILT_IN = (
         "PRIVATE KEY",
         r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,9}-----(?s:.*?)(?:-----END [A-Z ]{0,40}-----|\Z)",
     ),
-    _rule("[secret]", r"://[^ \n/@]*:[^ \n/@]+@", r"://(?P<it>[^\s/@:]{0,200}:[^\s/@]{1,200})@"),
+    _rule("[secret]", r"://[^ \n/@:]*:[^ \n/@]+@", r"://(?P<it>[^\s/@:]{0,200}:[^\s/@]{1,200})@"),
     _rule(
         "/[path]",
         r"://|www\.",
@@ -101,7 +98,12 @@ BUILT_IN = (
         rf"(?<![{_LETTER}_.%+-])[{_LETTER}_.%+-]++(?:'[{_LETTER}_.%+-]++)?@(?!\dx\.)"
         rf"(?:[{_LETTER}-]{{1,63}}\.){{1,8}}[A-Za-z]{{2,24}}(?![\w(])",
     ),
-    _rule("[secret]", _TOKEN, rf"\b(?:{_TOKEN})", lambda text: bool(re.search(r"[0-9A-Z]", text))),
+    _rule(
+        "[secret]",
+        rf"{_TOKEN_START}[A-Za-z0-9_-]{{16}}|A[KS]IA|eyJ",
+        rf"(?<![\w-])(?:{_TOKEN_START}[\w-]{{16,}}|A[KS]IA[A-Z0-9]{{16}}|eyJ[\w-]{{8,}}+\.[\w-]{{8,}}+\.[\w-]*)",
+        lambda text: bool(re.search(r"[0-9A-Z]", text)),
+    ),
     _rule(
         "[secret]",
         r"(?:[Bb]earer|: Basic) [A-Za-z0-9._~+/=-]{16}",

@@ -216,23 +216,23 @@ class _Document:
         """By counting brackets, so that the records after a broken one are still found."""
         if self._text[self._at] not in '[{"':
             raise BadFile(f"is not valid JSON from record {self._number:,} on. Export it again")
-        depth = scanned = brackets = 0
+        depth = scanned = tokens = 0
         while True:
             for token in _TOKENS.finditer(self._text, self._at + scanned):
                 sign = self._text[token.start()]
                 if sign == '"' and not token["closed"]:
                     break
                 depth += (sign in "[{") - (sign in "]}")
-                brackets += sign in "[{"
+                tokens += 1
                 scanned = token.end() - self._at
                 if depth <= 0:
                     return token.end()
-                if depth > 100 * limits.NESTING or brackets > limits.RECORD_VALUES:
+                if depth > 100 * limits.NESTING or tokens > limits.RECORD_VALUES:
                     break
             held = len(self._text) - self._at
             if depth > 100 * limits.NESTING:
                 raise BadFile(f"cannot be read from record {self._number:,} on: {limits.TOO_DEEP}")
-            if held > limits.RECORD_BYTES or brackets > limits.RECORD_VALUES:
+            if held > limits.RECORD_BYTES or tokens > limits.RECORD_VALUES:
                 raise BadFile(f"cannot be read from record {self._number:,} on: {limits.TOO_LARGE}")
             if not self._widen(min(held, limits.RECORD_BYTES - held) + CHUNK_BYTES):
                 self._at = len(self._text)

@@ -13,7 +13,7 @@ from workscope.conversations.values import Values, plain
 
 LIST_NAMES = ("messages", "conversations", "conversation", "turns", "chat", "dialog", "dialogue", "transcript")
 _SPEAKER_NAMES = ("role", "from", "speaker", "sender", "author")
-_TEXT_NAMES = ("content", "value", "text", "message", "parts")
+_TEXT_NAMES = ("content", "value", "text", "message", "body", "parts", "refusal")
 _UNSEEN = {"image": "image", "audio": "audio", "video": "video", "file": "file", "document": "file"}
 UNKNOWN_SPEAKER = "a message's role is none of user, assistant, system and tool, nor a usual name for them"
 
@@ -87,7 +87,9 @@ def _role_and_text(message: Fields) -> tuple[str, str]:
         raise BadRecord(UNKNOWN_SPEAKER)
     if role == "other":
         return role, ""
-    return role, text_of(next((named[name] for name in (*_TEXT_NAMES, "refusal") if name in named), None))
+    if not any(name.strip().lower() in (*_TEXT_NAMES, "tool_calls", "function_call") for name in message):
+        raise BadRecord("a message has no field content")
+    return role, text_of(next((named[name] for name in _TEXT_NAMES if name in named), None))
 
 
 def _describe_from_messages(conversation: Conversation, messages: list[tuple[str, Fields]], values: Values) -> None:

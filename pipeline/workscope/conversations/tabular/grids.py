@@ -2,9 +2,11 @@
 
 import csv
 import io
+import os
 import re
 import zipfile
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -51,7 +53,7 @@ def grids(source: Source) -> list[Grid]:
         raise BadFile("is empty. Check the export that made it")
     if text[257:262] == "ustar":
         raise BadFile("is a tar archive. Unpack it first")
-    if text.count("\0") > len(text) / 500:
+    if text.count("\0") > 3 + len(text) / 500:
         raise BadFile("is not text, a workbook or Parquet. docs/inputs.md lists the formats that can be read")
     delimiters = [sign for sign in DELIMITERS if sign in text] or [","]
     return [Grid("TSV" if sign == "\t" else "CSV", None, partial(_delimited, source, sign)) for sign in delimiters]
@@ -60,17 +62,33 @@ def grids(source: Source) -> list[Grid]:
 def parquet_records(source: Source) -> Iterator[tuple[int, dict[str, Any]]]:
     content = source.whole()
     try:
-        frame = pl.scan_parquet(content, glob=False, hive_partitioning=False)
-        total = frame.select(pl.len()).collect().item()
+        with _rust_silenced():
+            frame = pl.scan_parquet(content, glob=False, hive_partitioning=False)
+            total = frame.select(pl.len()).collect().item()
         number = 0
         # Slices, not the streaming engine, which reads ahead without bound. A slice decodes its whole row group.
         step = max(PARQUET_BATCH_ROWS, total // 100)
         for start in range(0, total, step):
-            for record in frame.slice(start, step).collect().iter_rows(named=True):
+            with _rust_silenced():
+                part = frame.slice(start, step).collect()
+            for record in part.iter_rows(named=True):
                 number += 1
                 yield number, record
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, ValueError, OverflowError):
         raise BadFile("is a Parquet file that is damaged or cut off. Export it again") from None
+
+
+@contextmanager
+def _rust_silenced() -> Iterator[None]:
+    """On damaged bytes the Rust readers print a panic straight to stderr, before they raise."""
+    stderr, nowhere = os.dup(2), os.open(os.devnull, os.O_WRONLY)
+    try:
+        os.dup2(nowhere, 2)
+        yield
+    finally:
+        os.dup2(stderr, 2)
+        os.close(stderr)
+        os.close(nowhere)
 
 
 def _parquet_rows(source: Source) -> Iterator[Row]:
@@ -92,7 +110,8 @@ def _delimited(source: Source, delimiter: str) -> Iterator[Row]:
             nonlocal size, ended
             while line := text.readline(limits.RECORD_BYTES + 1):
                 size += len(line)
-                if size > limits.RECORD_BYTES or (len(line) > 1e6 and line.count(delimiter) > limits.RECORD_VALUES):
+                values = len(held) + (line.count(delimiter) if size > limits.MEGABYTE else 0)
+                if size > limits.RECORD_BYTES or values > limits.RECORD_VALUES:
                     raise BadFile(f"cannot be read from row {number + 1:,} on: {limits.TOO_LARGE}")
                 held.append(line)
                 yield line
@@ -144,8 +163,9 @@ def _sheets(source: Source) -> list[Grid]:
     try:
         with zipfile.ZipFile(io.BytesIO(content) if isinstance(content, bytes) else content) as archive:
             _check_workbook_size(archive)
-        book = fastexcel.read_excel(content)
-        sheets = [book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string") for name in book.sheet_names]
+        with _rust_silenced():
+            book = fastexcel.read_excel(content)
+            sheets = [book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string") for name in book.sheet_names]
         frames = {sheet.name: sheet.to_polars() for sheet in sheets if sheet.visible == "visible" and sheet.height}
     except (fastexcel.FastExcelError, pl.exceptions.PanicException, RuntimeError, *ZIP_DAMAGE):
         raise BadFile("is a workbook that is damaged. Open it and save it again") from None
