@@ -22,3 +22,7 @@ class RunOptions(BaseModel):
     retry_failed: bool = False
     publish_only: bool = False
     """Read no file and call no labeller: publish what the study holds."""
+    stored_answers_only: bool = False
+    """Label from the answers that the study holds, and contact no endpoint."""
+    export_to: str | None = None
+    """Write the requests that have no answer to this batch file, and contact no endpoint."""
