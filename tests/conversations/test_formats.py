@@ -63,7 +63,7 @@ def test_a_chatgpt_download(study):
         "file-1.png": b"\x89PNG\r\n\x1a\n\0\0\0",
     }
     record = take_content(study, zipped(archive))
-    assert (record.format, record.rejected) == ("ChatGPT export, JSON", 0)
+    assert (record.format, record.rejected) == ("ChatGPT export in JSON", 0)
     assert texts(study) == [["Spoken", "Answer"]]
     assert (column(study, "feedback"), column(study, "slice:model")) == (["down"], ["m1"])
     assert column(study, "user_hash") == [user_hash(study.hash_key(), "user-1")]

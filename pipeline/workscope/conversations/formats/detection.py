@@ -74,7 +74,7 @@ def read_source(source: Source, settings: Reading) -> tuple[str, Iterator[Item]]
                 pass
 
     kind, name, _ = readers[0]
-    return f"{name}, {kind}", read(Values(settings, source.warn, survey))
+    return f"{name} in {kind}", read(Values(settings, source.warn, survey))
 
 
 def is_beside_the_point(source: Source) -> bool:
