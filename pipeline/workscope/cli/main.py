@@ -6,11 +6,15 @@ import sys
 
 import typer
 
-from workscope.cli import reference
+from workscope.cli import batch, reference
 from workscope.cli.dagster_ui import dagster
+from workscope.cli.dashboard import dashboard, report
+from workscope.cli.estimate import estimate
 from workscope.cli.export import export
+from workscope.cli.forget import forget
 from workscope.cli.reproduce import reproduce
 from workscope.cli.run import demo, run
+from workscope.cli.validate import validate
 from workscope.errors import StoppedEarly, UserError
 from workscope.progress import notice
 from workscope_reference.errors import ReferenceDataError
@@ -18,9 +22,15 @@ from workscope_reference.errors import ReferenceDataError
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(demo)
 app.command()(run)
+app.command()(estimate)
+app.command()(dashboard)
+app.command()(report)
 app.command()(export)
+app.command()(validate)
+app.command()(forget)
 app.command()(dagster)
 app.command()(reproduce)
+app.add_typer(batch.app, name="batch")
 app.add_typer(reference.app, name="reference")
 
 

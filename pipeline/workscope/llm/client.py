@@ -9,13 +9,18 @@ for request, answer in client.ask(requests):
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
+from pathlib import Path
 from typing import Protocol
+
+from filelock import FileLock
 
 from workscope.errors import StoppedEarly
 from workscope.llm.allowance import Allowance
+from workscope.llm.batch_files import Exporter
+from workscope.llm.batches import Submitter, collect, still_awaited
 from workscope.llm.dispatch import Dispatcher
 from workscope.llm.endpoint import Endpoint
-from workscope.llm.ledger import is_awaited, open_ledger, record_owners, stored_answer, transaction
+from workscope.llm.ledger import is_awaited, ledger_path, open_ledger, record_owners, stored_answer, transaction
 from workscope.llm.request import Answer, Keyed, Request
 from workscope.study.folder import StudyFolder
 from workscope.study.run_options import RunOptions
@@ -35,6 +40,19 @@ class Sender(Protocol):
     def abandon(self) -> None: ...
 
 
+class _Nowhere:
+    pause: StoppedEarly | None = None
+
+    def send(self, keyed: Keyed) -> Iterable[tuple[Request, Answer]]:
+        return ()
+
+    def finish(self) -> Iterable[tuple[Request, Answer]]:
+        return ()
+
+    def abandon(self) -> None:
+        pass
+
+
 class Client:
     """Clients with the same `options.run_id`, in any process, share one budget, one pace and one stop."""
 
@@ -43,6 +61,7 @@ class Client:
         self._study, self._options, self._scrub = study, options, scrub
         self._budget = study.settings.llm.budget if options.budget is None else options.budget
         self.endpoint = Endpoint(study)
+        self._offline = options.stored_answers_only or options.export_to is not None
         self._inspected = False
         self._cause: Exception | None = None
 
@@ -56,7 +75,7 @@ class Client:
 
     def answers(self, requests: Iterable[Request]) -> Iterator[tuple[Request, Answer]]:
         """As `ask`, but the cause waits for `raise_if_unanswered`, so that later steps can use what is stored."""
-        self._inspect()
+        self.inspect()
         with open_ledger(self._study) as ledger:
             allowance = Allowance(ledger, self._options.run_id, self._budget)
             sender = self._sender(ledger, allowance)
@@ -74,24 +93,29 @@ class Client:
                 sender.abandon()
                 self.endpoint.close()
             if unanswered:
-                self._cause = allowance.stopped() or sender.pause
+                self._cause = allowance.stopped() or sender.pause or still_awaited(ledger)
 
     def raise_if_unanswered(self) -> None:
         cause, self._cause = self._cause, None
         if cause:
             raise cause
 
-    def context_tokens(self) -> int | None:
-        """The context of `llm.model`, where it is set or the endpoint has told it."""
-        self._inspect()
-        return self.endpoint.context_tokens
-
-    def _inspect(self) -> None:
-        if not self._inspected:
+    def inspect(self) -> None:
+        """Let `endpoint` learn its context, for a caller that fits its requests to that."""
+        if not (self._inspected or self._offline):
             self.endpoint.inspect()
             self._inspected = True
 
     def _sender(self, ledger: sqlite3.Connection, allowance: Allowance) -> Sender:
+        if self._options.export_to:
+            return Exporter(self.endpoint, ledger, self._options.run_id, Path(self._options.export_to))
+        if self._offline:
+            return _Nowhere()
+        folder = ledger_path(self._study).parent
+        with FileLock(folder / "collecting.lock"):
+            collect(self.endpoint, ledger, allowance, self._scrub)
+        if self._options.batch:
+            return Submitter(self.endpoint, ledger, allowance, folder)
         return Dispatcher(self.endpoint, ledger, allowance, self._scrub)
 
     def _looked_up(

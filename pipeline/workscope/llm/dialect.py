@@ -1,6 +1,7 @@
 """The body of a Chat Completions call, with only the fields that its endpoint and model understand."""
 
 import re
+import zlib
 from collections.abc import Collection
 from typing import Any
 from urllib.parse import urlsplit
@@ -48,6 +49,7 @@ def request_body(request: Request, settings: Llm, rejected: Collection[str] = ()
         # Left implicit, every transcript would be written to the cache, at a premium, and never read.
         body["prompt_cache_options"] = {"mode": "explicit"}
         if prefix_tokens(request) >= FEWEST_CACHED_TOKENS:
+            body["prompt_cache_key"] = f"workscope-{zlib.crc32(messages[0]['content'].encode()):08x}"
             part = {"type": "text", "text": messages[0]["content"], "prompt_cache_breakpoint": {"mode": "explicit"}}
             messages[0] = {"role": "system", "content": [part]}
     return body
