@@ -2,13 +2,13 @@
 
 import dagster as dg
 
-from workscope.orchestration import analysis_assets, label_assets, score_assets
+from workscope.orchestration import analysis_assets, label_assets, score_assets, validation_assets
 from workscope.orchestration.resources import Run
 from workscope.publishing.manifest import describe_draft
 from workscope.publishing.moves import moves_between
 from workscope.study.results import current_results, publish
 
-MODULES = [label_assets, score_assets, analysis_assets]
+MODULES = [label_assets, score_assets, analysis_assets, validation_assets]
 
 DRAFT_ASSETS = [asset for asset in dg.load_assets_from_modules(MODULES) if isinstance(asset, dg.AssetsDefinition)]
 

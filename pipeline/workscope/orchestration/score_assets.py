@@ -17,13 +17,15 @@ from workscope.study.label_sets import current_labels
 from workscope.study.results import current_results
 from workscope.tables.published import Activities, Conversations, Groups, Matches, Occupations
 from workscope.tables.stored import Rejected
-from workscope_reference.edition import load_edition
+from workscope.validation.store import with_corrections
+from workscope_reference.edition import Edition, load_edition
 
 
 @dg.asset(group_name="reference")
 def reference_edition(run: dg.ResourceParam[Run]) -> dg.MaterializeResult[None]:
     """O*NET's activities and weights, and one row per occupation with BLS employment, wage and education."""
-    edition, folder = load_edition(run.study.settings.scoring.edition), run.draft.folder / "reference"
+    name, folder = run.study.settings.scoring.edition, run.draft.folder / "reference"
+    edition = Edition.load(run.study.store / "reference") if name == "stored" else load_edition(name)
     shutil.rmtree(folder, ignore_errors=True)  # Its files are hard-linked into earlier results.
     edition.save(folder)
     return dg.MaterializeResult(
@@ -40,7 +42,7 @@ def reference_edition(run: dg.ResourceParam[Run]) -> dg.MaterializeResult[None]:
     ]
 )
 def labelled_tables(run: dg.ResourceParam[Run]) -> Iterator[dg.MaterializeResult[None]]:
-    labels = current_labels(run.study, run.label_set, run.population)
+    labels = with_corrections(run.study, current_labels(run.study, run.label_set, run.population))
     conversations = conversation_table(run.population, labels)
     yield write_draft_table(run, "conversations", conversations, Conversations)
     yield write_draft_table(run, "matches", match_table(conversations, labels), Matches)
