@@ -7,6 +7,7 @@ import sys
 import typer
 
 from workscope.cli import batch, reference
+from workscope.cli.annotate import annotate
 from workscope.cli.dagster_ui import dagster
 from workscope.cli.dashboard import dashboard, report
 from workscope.cli.estimate import estimate
@@ -27,6 +28,7 @@ app.command()(dashboard)
 app.command()(report)
 app.command()(export)
 app.command()(validate)
+app.command()(annotate)
 app.command()(forget)
 app.command()(dagster)
 app.command()(reproduce)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from workscope.cli import dashboard
 from workscope.cli.intake_options import (
     ColumnOption,
     DateOrderOption,
@@ -53,6 +54,7 @@ def run(
     """Add conversations, label what is new, and publish the results."""
     from workscope.cli.reference import offer_install_once
     from workscope.conversations.people import store_people
+    from workscope.publishing.bundle import is_bundle, unpack_bundle
     from workscope.study.folder import StudyFolder
     from workscope.study.run_options import RunOptions
     from workscope.study.shards import shard_names
@@ -63,8 +65,14 @@ def run(
         raise UserError(
             f"The study is empty. Name files to read, as in `workscope run chats.jsonl`, or put them in {folder.inbox}."
         )
-    offer_install_once()
+    bundles = [Path(name) for name in inputs or () if is_bundle(Path(name))]
+    if not bundles:
+        offer_install_once()
+    elif len(inputs or ()) > 1:
+        raise UserError(f"{bundles[0]} is a replication bundle, a whole study. Run it alone.")
     with folder.writing("workscope run"):
+        if bundles:
+            folder, inputs = unpack_bundle(folder, bundles[0]), None
         if people:
             store_people(folder, people)
         if headcount:
@@ -86,12 +94,16 @@ def run(
 def demo(
     study: StudyOption = Path("workscope-demo"),
     serve: Annotated[bool, typer.Option(help="Serve the dashboard afterwards.")] = True,
+    port: dashboard.PortOption = dashboard.DEFAULT_PORT,
 ) -> None:
     """Run the bundled synthetic sample, then serve the dashboard."""
     from workscope.demo.study import prepare_demo
     from workscope.study.run_options import RunOptions
 
-    refresh_and_summarise(prepare_demo(study), RunOptions(), {})
+    folder = prepare_demo(study)
+    refresh_and_summarise(folder, RunOptions(), {})
+    if serve:
+        dashboard.serve(folder, port=port)
 
 
 def refresh_and_summarise(study: "StudyFolder", options: "RunOptions", changes: dict[str, Any]) -> None:

@@ -1,0 +1,103 @@
+"""The Trust page's section on what annotators' labels say of the labeller."""
+
+import polars as pl
+
+from workscope.tables.validation import LABELLER, Agreement
+from workscope_dashboards import wording
+from workscope_dashboards.blocks import Block, Column, Empty, Section, Table, Text
+from workscope_dashboards.snapshot import Snapshot
+from workscope_dashboards.visit import Visit
+
+TITLE = "Does the labeller agree with people?"
+TARGET_NAMES = {**wording.SIDE_NAMES, "completion": "Completion", "use": "Kind of use"}
+KIND_NAMES = {"human": "People", "model": "Models", "truth": "Known truth"}
+TARGET = Column("target", "Label", TARGET_NAMES.__getitem__)
+PAPER = (
+    "In the paper, the labeller's kappa with a person was 0.35 to 0.44 on user goals and 0.34 to 0.53 on AI actions; "
+    "between people it was 0.41 to 0.58 and 0.49 to 0.57. Those figures are second-hand, and not like for like: the "
+    "paper's annotators saw a subset of the activities."
+)
+
+
+def with_people(snapshot: Snapshot) -> pl.DataFrame:
+    return _overall(snapshot).filter(kind="human", against=LABELLER)
+
+
+def validation_section(visit: Visit, snapshot: Snapshot) -> Section:
+    if snapshot.from_paper:
+        return Section(TITLE, [Text(PAPER)])
+    agreement = _overall(snapshot)
+    if agreement.is_empty():
+        why = (
+            f"Nobody has checked the labels yet. Collect labels with {visit.command('annotate')}, or compare your own "
+            f"with {visit.command('validate LABELS')}. Then publish with {visit.command('run')}."
+        )
+        return Section(TITLE, [Empty(why), Text(PAPER)])
+    kind = pl.col("kind").replace(KIND_NAMES)
+    agreement = agreement.drop("annotator").with_columns(
+        raters=kind + pl.when(against=LABELLER).then(pl.lit(" and the labeller")).otherwise(pl.lit(" with each other")),
+        paper_kappa=pl.format("{} to {}", "paper_kappa_min", "paper_kappa_max"),
+    )
+    columns = [
+        Column("target", "Label", TARGET_NAMES.__getitem__, beneath="raters"),
+        Column("n", "Conversations", wording.number, essential=False),
+        Column("kappa", "Kappa", wording.decimal),
+        Column("paper_kappa", "In the paper"),
+        Column("f1", "F1", wording.decimal, essential=False),
+        Column("scope_error", "Scope error", wording.decimal, essential=False),
+        Column("paper_scope_error", "In the paper", wording.decimal, essential=False),
+    ]
+    note = " ".join(
+        ["Kappa is 0 for chance and 1 for full agreement.", *agreement["note"].drop_nulls().unique().sort()]
+    )
+    blocks: list[Block] = [Table("agreement", "Agreement", agreement, columns, note), Text(PAPER)]
+    return Section(TITLE, [*blocks, *_details(snapshot)])
+
+
+def _overall(snapshot: Snapshot) -> pl.DataFrame:
+    agreement = snapshot.tables.get("agreement", Agreement.create_empty())
+    return agreement.filter("overall", pl.col("level").ne_missing("gwa"))
+
+
+def _details(snapshot: Snapshot) -> list[Table]:
+    side = Column("side", "Side", wording.SIDE_NAMES.__getitem__, essential=False)
+    kind = Column("kind", "Against", KIND_NAMES.__getitem__, essential=False)
+    tables = {
+        "bias_corrected": (
+            "Corrected by people's labels of a random sample",
+            [
+                Column("title", "Figure", beneath="measure"),
+                side,
+                Column("raw", "As labelled", wording.share),
+                Column("corrected", "Corrected", wording.share),
+            ],
+        ),
+        "labeller_comparison": (
+            "The labellers on the same conversations",
+            [
+                Column("labeller", "Labeller", beneath="model"),
+                TARGET,
+                kind,
+                Column("kappa", "Kappa", wording.decimal),
+                Column("dollars_per_1000", "Cost a thousand", wording.cost, essential=False),
+            ],
+        ),
+        "confused_activities": (
+            "The activities most often confused",
+            [
+                Column("title", "The annotator chose"),
+                Column("labeller_title", "The labeller chose"),
+                side,
+                kind,
+                Column("conversations", "Times", wording.number),
+            ],
+        ),
+    }
+    shown = {name: snapshot.table(name) for name in tables}
+    if shown["bias_corrected"].height:
+        shown["bias_corrected"] = shown["bias_corrected"].drop_nulls("corrected")
+    return [
+        Table(name.replace("_", "-"), title, shown[name], columns, rows=6)
+        for name, (title, columns) in tables.items()
+        if shown[name].height
+    ]
