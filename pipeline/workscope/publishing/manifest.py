@@ -10,9 +10,11 @@ from workscope.conversations.ledger import stored_inputs
 from workscope.llm.spending import spent
 from workscope.study.folder import StudyFolder
 from workscope.study.label_sets import LabelSet
-from workscope.study.manifest import Manifest, RunRecord, Spending
+from workscope.study.manifest import Manifest, RunRecord, Savings, Spending
 from workscope.study.results import Results
+from workscope.tables.validation import Agreement
 from workscope.tables.vocabulary import SIDES
+from workscope.validation.standing import doubts, why_provisional
 
 DISCLAIMER = (
     "The score ranks occupations by how far AI use overlaps their work. It does not measure replacement or job loss."
@@ -24,16 +26,16 @@ def describe_draft(study: StudyFolder, draft: Results, label_set: LabelSet | Non
     statuses = value_counts(conversations["status"])
     counted = conversations.filter(status="labelled", feedback_only=False).select("conversation_id")
     matched = draft.table("matches", ["conversation_id", "side"]).join(counted, on="conversation_id", how="semi")
-    pending, provisional = statuses.get("pending", 0), label_set is not None and not _validated(draft)
+    pending, floor = statuses.get("pending", 0), settings.validation.kappa_floor
+    agreement = draft.table("agreement") if "agreement" in draft.table_names() else Agreement.create_empty()
     caveats = {
         "These conversations are synthetic, written by a model for the demo. They describe no real workplace.": (
             settings.synthetic
         ),
         f"Partial: {pending:,} of {conversations.height:,} conversations are not labelled yet.": pending > 0,
-        "Provisional: no activity labels by people have checked this labeller. `workscope annotate` collects them.": (
-            provisional
-        ),
     }
+    labelled_by = value_counts(conversations["labelled_by"])
+    spending = spent(study, account=label_set.id) if label_set else Spending()
     return Manifest(
         format_version=settings.format_version,
         workscope_version=version("workscope"),
@@ -48,14 +50,16 @@ def describe_draft(study: StudyFolder, draft: Results, label_set: LabelSet | Non
         rejected=draft.table("rejected", ["position"]).height,
         statuses=statuses,
         status_reasons=value_counts(conversations["status_reason"]),
-        labelled_by=value_counts(conversations["labelled_by"]),
+        labelled_by=labelled_by,
         unmatched={side: counted.height - matched.filter(side=side)["conversation_id"].n_unique() for side in SIDES},
-        spending=spent(study, account=label_set.id) if label_set else Spending(),
+        spending=spending,
+        savings=_savings(labelled_by, spending) if label_set and label_set.labeller == "cascade" else None,
         partial=pending > 0,
-        provisional=provisional,
+        provisional=label_set is not None and why_provisional(agreement, floor) is not None,
         synthetic=settings.synthetic,
         caveats=[
             *(caveat for caveat, applies in caveats.items() if applies),
+            *(doubts(agreement, floor) if label_set else ()),
             *small_sample_warning(counted.height, settings.scoring.threshold),
             *(label_set.caveats if label_set else ()),
             *draft.edition.caveats,
@@ -78,7 +82,7 @@ def value_counts(column: pl.Series) -> dict[str, int]:
     return dict(sorted(column.drop_nulls().value_counts().rows(), key=lambda row: (-row[1], row[0])))
 
 
-def _validated(draft: Results) -> bool:
-    if "agreement" not in draft.table_names():
-        return False
-    return draft.table("agreement").filter(pl.col("target").is_in(SIDES), kind="human", against="labeller").height > 0
+def _savings(labelled_by: dict[str, int], spending: Spending) -> Savings:
+    calls = labelled_by.get("embedded", 0)
+    known = spending.dollars is not None and spending.calls
+    return Savings(calls=calls, dollars=calls * (spending.dollars or 0) / spending.calls if known else None)

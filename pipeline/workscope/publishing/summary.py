@@ -72,6 +72,9 @@ def _labelled(manifest: Manifest) -> list[str]:
     if (spending := manifest.run.spending).calls:
         cost = "at an unknown price" if spending.dollars is None else f"${spending.dollars:,.4f}"
         lines.append(f"Spent     {spending.calls:,} calls, {cost}")
+    if savings := manifest.savings:
+        worth = "" if savings.dollars is None else f", about ${savings.dollars:,.4f}"
+        lines.append(f"Saved     {savings.calls:,} calls by the local model{worth}")
     return lines
 
 

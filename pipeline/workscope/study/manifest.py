@@ -43,6 +43,14 @@ class Move(BaseModel):
     after: float
 
 
+class Savings(BaseModel):
+    """What a cascade's local model spared the LLM."""
+
+    calls: int
+    dollars: float | None
+    """At this label set's mean cost of a call."""
+
+
 class RunRecord(BaseModel):
     """What this one run did."""
 
@@ -74,6 +82,7 @@ class Manifest(BaseModel):
     """Per side, the labelled conversations with no match, which are outside the shares' denominator."""
     spending: Spending
     """On this label set, over all runs."""
+    savings: Savings | None = None
     partial: bool
     provisional: bool
     """No labels by people have checked this labeller."""

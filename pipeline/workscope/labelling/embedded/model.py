@@ -10,13 +10,14 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
 from workscope.labelling.embedded.features import Features
+from workscope.labelling.embedded.labeller import NAME
 from workscope.labelling.embedded.ridge import Ridge
+from workscope.labelling.embedded.training import WRITTEN
 from workscope.labelling.encoder import Vectors
 from workscope.labelling.labeller import Label, Match
 from workscope.tables.vocabulary import COMPLETIONS, SIDES, USES
 from workscope_reference.guide import activity_guide
 
-NAME = "embedded"
 IWA_IDS: list[str] = activity_guide()["iwa_id"].to_list()
 FULL = COMPLETIONS.index("full")
 
@@ -57,7 +58,7 @@ class Targets:
 
 class LocalModel:
     def __init__(self, examples: Features, labels: Sequence[Label]) -> None:
-        scopes = _scope_array(labels)
+        scopes = scope_array(labels)
         matched = ~np.isnan(scopes)
         self._frequency = matched.sum(axis=0)
         # An activity with few examples gets a scope near the overall mean.
@@ -72,9 +73,9 @@ class LocalModel:
         self._ridge, left_out = Ridge.fit(examples, truth.packed())
         scores = Targets.unpacked(left_out)
         self._calibrations = [self._calibrate(scores.matched, matched, side) for side in range(len(SIDES))]
-        self._thresholds = np.maximum(
-            _cut_giving(self._probabilities(scores.matched), self._frequency * MATCH_RATE), LEAST_PROBABILITY
-        )
+        rates = np.array([MATCH_RATE if label.labelled_by == WRITTEN else 1 for label in labels])
+        expected = np.tensordot(rates, matched, axes=1)
+        self._thresholds = np.maximum(_cut_giving(self._probabilities(scores.matched), expected), LEAST_PROBABILITY)
         self._not_full_cut = _cut_giving(-scores.completion[:, FULL], len(labels) - truth.completion[:, FULL].sum())
         scope_scores = (self._usual_scope + scores.scope[..., None])[matched]
         self._scope_cuts = np.quantile(scope_scores, [(scopes[matched] < level).mean() for level in range(1, 6)])
@@ -133,7 +134,7 @@ class LocalModel:
         return np.asarray(expit(np.stack(logits, axis=1)) * (self._frequency > 0))
 
 
-def _scope_array(labels: Sequence[Label]) -> Array:
+def scope_array(labels: Sequence[Label]) -> Array:
     """Conversation x side x activity, NaN where there is no match."""
     column = {iwa_id: index for index, iwa_id in enumerate(IWA_IDS)}
     scopes = np.full((len(labels), len(SIDES), len(IWA_IDS)), np.nan)

@@ -15,6 +15,7 @@ from workscope.tables.vocabulary import ROLES, SIDES
 
 EXAMPLES = Path(__file__).parent / "examples"
 VECTORS = EXAMPLES / "vectors.npz"
+WRITTEN = "written example"
 
 
 def read_examples() -> tuple[list[Transcript], list[Label]]:
@@ -25,7 +26,7 @@ def read_examples() -> tuple[list[Transcript], list[Label]]:
             turns = [Message(ROLES[index % 2], text) for index, text in enumerate(example["turns"])]
             matches = [Match(side, iwa_id, scope) for side in SIDES for iwa_id, scope in example[side].items()]
             transcripts.append(Transcript(name, turns))
-            labels.append(Label(name, "labelled", "model", matches, example["completion"], example["use"]))
+            labels.append(Label(name, "labelled", WRITTEN, matches, example["completion"], example["use"]))
     return transcripts, labels
 
 

@@ -2,12 +2,14 @@
 
 from pydantic import Field
 
+from workscope.study.settings.cascade import Cascade
 from workscope.study.settings.intake import Population, Privacy, Reading
 from workscope.study.settings.labelling import Labelling
 from workscope.study.settings.llm import Llm
 from workscope.study.settings.refresh import Refresh
 from workscope.study.settings.scoring import Scoring
 from workscope.study.settings.section import Section
+from workscope.study.settings.validation import Validation
 
 
 class Settings(Section):
@@ -25,5 +27,7 @@ class Settings(Section):
     privacy: Privacy = Privacy()
     labelling: Labelling = Labelling()
     llm: Llm = Llm()
+    cascade: Cascade = Cascade()
     scoring: Scoring = Scoring()
+    validation: Validation = Validation()
     refresh: Refresh = Refresh()
