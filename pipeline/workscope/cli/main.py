@@ -8,7 +8,7 @@ import typer
 
 from workscope.cli import batch, reference
 from workscope.cli.annotate import annotate
-from workscope.cli.dagster_ui import dagster
+from workscope.cli.dagster_ui import dagster, worker
 from workscope.cli.dashboard import dashboard, report
 from workscope.cli.estimate import estimate
 from workscope.cli.export import export
@@ -31,6 +31,7 @@ app.command()(validate)
 app.command()(annotate)
 app.command()(forget)
 app.command()(dagster)
+app.command()(worker)
 app.command()(reproduce)
 app.add_typer(batch.app, name="batch")
 app.add_typer(reference.app, name="reference")
@@ -49,6 +50,11 @@ def main() -> None:
         sys.exit(2)
     except StoppedEarly as error:
         notice(f"Stopped early: {error}")
+        sys.exit(3)
+    except SystemExit as ending:
+        if ending.code != 130:  # What Typer makes of Ctrl-C.
+            raise
+        notice("Stopped early: interrupted. Finished work is kept; run the command again to go on.")
         sys.exit(3)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -79,6 +79,13 @@ def publish(study: StudyFolder, manifest: Manifest) -> Results:
     return Results(folder)
 
 
+def withdraw_results(study: StudyFolder) -> None:
+    """Remove every published set, and whatever a run left on its way to one."""
+    (study.results / "CURRENT").unlink(missing_ok=True)
+    for path in [*study.results.glob("[0-9]*"), *study.results.glob("draft"), *study.results.glob("scratch")]:
+        shutil.rmtree(path)
+
+
 def _link(source: str, target: str) -> None:
     # Draft files are replaced, never changed in place, so a hard link is as good as a copy.
     try:

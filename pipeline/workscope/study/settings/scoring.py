@@ -10,8 +10,8 @@ from workscope.study.settings.section import Section
 class Scoring(Section):
     """How labels become scores. Changing these labels nothing again."""
 
-    edition: Literal["auto", "bundled", "official"] = "auto"
-    """The reference edition; auto takes the official one once it is installed."""
+    edition: Literal["auto", "bundled", "official", "stored"] = "auto"
+    """The reference edition; auto takes the official one once it is installed; stored is the one that a bundle brought."""
     threshold: float = Field(default=0.0005, ge=0, lt=1)
     """An activity is covered when its share is above this."""
     scope_cut: int = Field(default=3, ge=0, le=5)
