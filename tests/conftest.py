@@ -71,3 +71,12 @@ def demo_study(_isolated_environment, tmp_path_factory):
     finished = workscope("demo", "--no-serve", "--study", root, env={"WORKSCOPE_CACHE": root.parent / "cache"})
     assert finished.returncode == 0, finished.stderr
     return root
+
+
+@pytest.fixture(scope="session")
+def small_llm(shared, tmp_path_factory):
+    """The base URL of a real llama.cpp server, whose model `smollm2` has a context of 8,192 tokens."""
+    from support.small_llm import serve_small_llm
+
+    with serve_small_llm(shared, tmp_path_factory.mktemp("small-llm") / "server.log") as url:
+        yield url
