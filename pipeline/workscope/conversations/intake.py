@@ -26,8 +26,8 @@ FEEDBACK_ONLY_FOLDER = "feedback-only"
 BROKEN_OFF = "The file is cut off or damaged; the records that are whole were read."
 
 
-def take_in(study: StudyFolder, options: RunOptions) -> list[InputRecord]:
-    """Read, redact and store the inputs and what waits in the inbox. The caller holds the study's lock.
+def take_in(study: StudyFolder, options: RunOptions, inbox: list[Path] | None = None) -> list[InputRecord]:
+    """Read, redact and store the inputs and `inbox`, by default all that waits there. The caller holds the lock.
 
     A file enters the ledger only when all its conversations are on disk, so after a crash it is read again, and what
     was stored is found to be known. Raises `UserError` for a named input that gives nothing; the others are kept.
@@ -39,7 +39,7 @@ def take_in(study: StudyFolder, options: RunOptions) -> list[InputRecord]:
     work = {
         file_key(study, path): (path, str(path), options.feedback_only) for paths in named.values() for path in paths
     }
-    for path in _waiting(study, ledger):
+    for path in _waiting(study, ledger) if inbox is None else inbox:
         feedback_only = FEEDBACK_ONLY_FOLDER in path.relative_to(study.inbox).parts[:-1]
         key, name = file_key(study, path), path.relative_to(study.root).as_posix()
         work[key] = (path, name, feedback_only or (key in work and options.feedback_only))

@@ -1,17 +1,17 @@
 """The assets that change what a study stores: its conversations and their labels."""
 
-import shutil
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any
 
 import dagster as dg
 
+from workscope.conversations.arrivals import settled_inbox_files
 from workscope.conversations.intake import take_in
 from workscope.labelling.plan import plan_labelling, refuse_unasked_relabelling
 from workscope.labelling.shard import LabellingOutcome, combined, label_shard
 from workscope.llm.spending import spent
-from workscope.orchestration.resources import Run
+from workscope.orchestration.resources import ON_WORKERS, RECORD_FILE, Run
 from workscope.orchestration.table_assets import described
 from workscope.progress import notice, progress
 from workscope.publishing.retention import drop_expired_text
@@ -23,19 +23,21 @@ from workscope.tables.stored import ConversationRows, Labels
 
 
 def run_record(run: Run) -> RunRecord:
-    path = run.scratch / "run.json"
+    path = run.scratch / RECORD_FILE
     return RunRecord.model_validate_json(path.read_bytes()) if path.exists() else RunRecord(run_id=run.options.run_id)
 
 
 def _record(run: Run, **facts: Any) -> None:
-    write_text(run.scratch / "run.json", run_record(run).model_copy(update=facts).model_dump_json())
+    write_text(run.scratch / RECORD_FILE, run_record(run).model_copy(update=facts).model_dump_json())
 
 
 @dg.asset(group_name="store", metadata=described(ConversationRows))
-def stored_conversations(run: dg.ResourceParam[Run]) -> dg.MaterializeResult[None]:
+def stored_conversations(context: dg.AssetExecutionContext, run: dg.ResourceParam[Run]) -> dg.MaterializeResult[None]:
     """One row per redacted conversation, in shards. Takes in the run's inputs and what is new in the inbox."""
-    shutil.rmtree(run.scratch.parent, ignore_errors=True)
-    inputs = [] if run.options.publish_only else take_in(run.study, run.options)
+    inputs = []
+    if not run.options.publish_only:
+        unattended = any(tag in context.run.tags for tag in ("dagster/schedule_name", "dagster/sensor_name"))
+        inputs = take_in(run.study, run.options, settled_inbox_files(run.study, unattended=unattended))
     _record(run, inputs=inputs)
     counts = {
         name: sum(getattr(record, name) for record in inputs) for name in ("records", "added", "grown", "rejected")
@@ -55,12 +57,13 @@ def plan_shards(run: dg.ResourceParam[Run]) -> Iterator[dg.DynamicOutput[str]]:
     if not run.options.relabel:
         refuse_unasked_relabelling(run.study, run.population, run.label_set, work)
     notice(f"Labelling {work.height:,} conversations with {run.label_set.labeller} ({run.label_set.model}).")
+    run.fix_terms()
     for (shard,), part in work.group_by("shard", maintain_order=True):
         write_parquet(run.scratch / f"work-{shard}.parquet", part)
         yield dg.DynamicOutput(str(shard), mapping_key=str(shard), metadata={"conversations": part.height})
 
 
-@dg.op
+@dg.op(tags={ON_WORKERS: "true"})
 def label_one_shard(run: dg.ResourceParam[Run], shard: str) -> dict[str, Any]:
     work, labeller = read_parquet(run.scratch / f"work-{shard}.parquet"), run.labeller
     register(run.study, run.label_set)

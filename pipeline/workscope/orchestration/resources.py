@@ -1,8 +1,9 @@
 """What every step of a run is given: the study, this run's options, and a place for small outputs."""
 
 import json
+import os
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ import dagster as dg
 import polars as pl
 
 from workscope.conversations.population import study_population
+from workscope.errors import UserError
 from workscope.labelling import registry
 from workscope.labelling.labeller import Labeller
 from workscope.scoring.estimate import Evidence
@@ -18,6 +20,11 @@ from workscope.study.folder import StudyFolder
 from workscope.study.label_sets import LabelSet
 from workscope.study.results import Results, draft_results
 from workscope.study.run_options import RunOptions
+from workscope.study.settings import Settings
+
+ON_WORKERS = "workscope/on_workers"
+"""The tag of the steps that a cluster's workers run."""
+RECORD_FILE, TERMS_FILE = "run.json", "terms.json"
 
 
 @dataclass(frozen=True)
@@ -52,6 +59,35 @@ class Run:
         """For assets downstream of `conversations`, `matches` and `reference_edition`."""
         return Evidence.of(self.draft, self.study.settings)
 
+    def fix_terms(self) -> None:
+        """Have workers use this process's settings and options, whatever happens to study.toml meanwhile."""
+        terms = {"settings": self.study.settings.model_dump(mode="json"), "options": self.options.model_dump()}
+        write_text(self.scratch / TERMS_FILE, json.dumps(terms))
+
+
+@lru_cache(maxsize=1)
+def open_run(root: Path, run_id: str, options: str) -> Run:
+    """Kept for the run's next step in this process, and never for another run."""
+    if (path := scratch_folder(root) / run_id / TERMS_FILE).exists():
+        terms = json.loads(path.read_bytes())
+        study = StudyFolder(root, Settings.model_validate(terms["settings"]))
+        return Run(study, RunOptions.model_validate(terms["options"]))
+    given = {**json.loads(options), "run_id": run_id}
+    if "budget" not in given:
+        given["budget"] = environment_budget()
+    return Run(StudyFolder.open(root), RunOptions.model_validate(given))
+
+
+def environment_budget() -> float | None:
+    """For the runs that Dagster starts; commands read it as their flag."""
+    text = os.environ.get("WORKSCOPE_BUDGET")
+    try:
+        if not text or float(text) >= 0:
+            return float(text) if text else None
+    except ValueError:
+        pass
+    raise UserError(f"WORKSCOPE_BUDGET is {text!r}. Give a number of US dollars, such as 20.")
+
 
 def scratch_folder(root: Path) -> Path:
     return root / "results" / "scratch"
@@ -60,11 +96,7 @@ def scratch_folder(root: Path) -> Path:
 def resources(root: Path) -> dict[str, Any]:
     @dg.resource(config_schema={"options": dg.Field(str, default_value="{}", description="RunOptions, as JSON.")})
     def run(context: dg.InitResourceContext) -> Run:
-        options = {
-            **json.loads(context.resource_config["options"]),
-            "run_id": context.run.run_id if context.run else "",
-        }
-        return Run(StudyFolder.open(root), RunOptions.model_validate(options))
+        return open_run(root, context.run.run_id if context.run else "", context.resource_config["options"])
 
     return {"run": run, "io_manager": JsonOutputs(scratch_folder(root))}
 

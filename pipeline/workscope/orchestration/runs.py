@@ -1,12 +1,18 @@
 """Running a study's jobs from a command or a program."""
 
-from collections.abc import Mapping
+import signal
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import dagster as dg
+from dagster._core.definitions.job_base import InMemoryJob
+from dagster._core.execution.api import execute_run
 
 from workscope.errors import StoppedEarly, UserError
 from workscope.labelling.registry import active_label_set
+from workscope.orchestration.cluster.addresses import check_servers
 from workscope.orchestration.definitions import build_definitions
 from workscope.orchestration.instance import dagster_home
 from workscope.orchestration.label_assets import run_record
@@ -38,15 +44,19 @@ def refresh(study: StudyFolder, options: RunOptions | None = None, changes: Mapp
 
 
 def execute(study: StudyFolder, job_name: str, options: RunOptions) -> list[str]:
-    """Run a job in this process, raising a step's own error. Returns what any blocking check found wrong."""
+    """Run a job from this process, raising a step's own error. Returns what any blocking check found wrong."""
     run_config = {
         "resources": {"run": {"config": {"options": options.model_dump_json()}}},
         "loggers": {"console": {"config": {"log_level": "CRITICAL"}}},
     }
+    check_servers()
     job = build_definitions(study).resolve_job_def(job_name)
     with study.writing(f"the {job_name} job"), dg.DagsterInstance.from_config(str(dagster_home(study))) as instance:
+        # Dagster's public ways in either replace the executor or choose the run's id.
+        run = instance.create_run_for_job(job, run_id=options.run_id, run_config=run_config)
         try:
-            job.execute_in_process(run_config, instance=instance, run_id=options.run_id)
+            with _sigterm_restored():
+                execute_run(InMemoryJob(job), run, instance, raise_on_error=True)
         except dg.DagsterExecutionInterruptedError:
             raise KeyboardInterrupt from None
         except dg.DagsterError:
@@ -54,6 +64,17 @@ def execute(study: StudyFolder, job_name: str, options: RunOptions) -> list[str]
                 return failed
             raise
     return []
+
+
+@contextmanager
+def _sigterm_restored() -> Iterator[None]:
+    """Dagster leaves it handled like SIGINT, which a background job ignores."""
+    handler = signal.getsignal(signal.SIGTERM)
+    try:
+        yield
+    finally:
+        if handler is not None and threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGTERM, handler)
 
 
 def _failed_checks(instance: dg.DagsterInstance, run_id: str) -> list[str]:

@@ -1,5 +1,6 @@
 """Published results: immutable folders, and one small file that names the current one."""
 
+import filecmp
 import os
 import shutil
 from dataclasses import dataclass
@@ -65,6 +66,11 @@ def require_results(study: StudyFolder) -> Results:
 
 def publish(study: StudyFolder, manifest: Manifest) -> Results:
     """Make the draft the current results in one step, then remove the oldest beyond `refresh.keep_results`."""
+    current = current_results(study)
+    if current and _says_the_same(current, draft_results(study), manifest):
+        # Only the record of the run is new. A copy would push older, different results out.
+        write_text(current.folder / MANIFEST_FILE, manifest.model_dump_json(indent=2))
+        return Results(current.folder)
     earlier = sorted(study.results.glob("[0-9]*"))
     number = int(earlier[-1].name.split("-")[0]) + 1 if earlier else 1
     folder = study.results / f"{number:06d}-{manifest.published_at:%Y%m%dT%H%M%SZ}"
@@ -84,6 +90,17 @@ def withdraw_results(study: StudyFolder) -> None:
     (study.results / "CURRENT").unlink(missing_ok=True)
     for path in [*study.results.glob("[0-9]*"), *study.results.glob("draft"), *study.results.glob("scratch")]:
         shutil.rmtree(path)
+
+
+def _says_the_same(current: Results, draft: Results, manifest: Manifest) -> bool:
+    old, new = (
+        {path.relative_to(folder) for path in folder.rglob("[!.]*") if path.is_file()} - {Path(MANIFEST_FILE)}
+        for folder in (current.folder, draft.folder)
+    )
+    if old != new or not all(filecmp.cmp(current.folder / name, draft.folder / name, shallow=False) for name in new):
+        return False
+    of_the_run = {"published_at", "run"}
+    return current.manifest.model_dump(exclude=of_the_run) == manifest.model_dump(exclude=of_the_run)
 
 
 def _link(source: str, target: str) -> None:

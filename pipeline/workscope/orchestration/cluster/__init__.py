@@ -1,0 +1,1 @@
+"""Labelling shards on several machines, with Dagster's Celery executor. Only `addresses` needs no extra."""
