@@ -2,7 +2,7 @@
 
 import re
 import zlib
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -11,6 +11,7 @@ from workscope.llm.tokens import has_prefix, prefix_tokens
 from workscope.study.settings.llm import Llm
 
 OPENAI_ADDRESS = "https://api.openai.com/v1"
+LLAMA_CPP, OLLAMA, VLLM = "llamacpp", "library", "vllm"  # As `owned_by` in their lists of models.
 REASONING_TOKENS = 4000
 FEWEST_CACHED_TOKENS = 1024
 # An endpoint that rejects one of these by name is not sent it again.
@@ -30,7 +31,9 @@ def provider(settings: Llm) -> str:
     return "azure" if is_azure_resource or "/openai/deployments/" in parts.path else "compatible"
 
 
-def request_body(request: Request, settings: Llm, rejected: Collection[str] = ()) -> dict[str, Any]:
+def request_body(
+    request: Request, settings: Llm, rejected: Collection[str] = (), server: str | None = None
+) -> dict[str, Any]:
     model = request.model or settings.model
     messages: list[Any] = list(request.messages)
     body: dict[str, Any] = {"model": model, "messages": messages}
@@ -38,12 +41,16 @@ def request_body(request: Request, settings: Llm, rejected: Collection[str] = ()
         body["store"] = False
     limit = "max_tokens" if "max_completion_tokens" in rejected else "max_completion_tokens"
     body[limit] = most_output_tokens(request, settings, rejected)
+    if server == OLLAMA:
+        body["max_tokens"] = body[limit]  # The only limit that Ollama heeds.
     if effort := _effort(model, settings, rejected):
         body["reasoning_effort"] = effort
     if request.temperature is not None and "temperature" not in rejected and not _reasons(model, settings, rejected):
         body["temperature"] = request.temperature
     if request.schema:
-        schema = {"name": "answer", "strict": True, "schema": request.schema}
+        # Bounds keep a small local model from rambling, but Azure's strict mode rejects them.
+        shape = request.schema if server in (LLAMA_CPP, OLLAMA, VLLM) else _without_bounds(request.schema)
+        schema = {"name": "answer", "strict": True, "schema": shape}
         body["response_format"] = {"type": "json_schema", "json_schema": schema}
     if takes_breakpoint(model, settings) and "prompt_cache" not in rejected and has_prefix(request):
         # Left implicit, every transcript would be written to the cache, at a premium, and never read.
@@ -63,6 +70,12 @@ def most_output_tokens(request: Request, settings: Llm, rejected: Collection[str
 
 def takes_breakpoint(model: str, settings: Llm) -> bool:
     return provider(settings) != "compatible" and _generation(model) >= (5, 6)
+
+
+def _without_bounds(schema: Any) -> Any:
+    if not isinstance(schema, Mapping):
+        return schema
+    return {name: _without_bounds(part) for name, part in schema.items() if name not in ("maxItems", "maxLength")}
 
 
 def _generation(model: str) -> tuple[int, int]:

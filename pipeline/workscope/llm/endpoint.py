@@ -11,7 +11,7 @@ import openai
 import orjson
 
 from workscope.errors import StoppedEarly, UserError
-from workscope.llm.dialect import OPENAI_ADDRESS, most_output_tokens, provider, request_body
+from workscope.llm.dialect import LLAMA_CPP, OLLAMA, OPENAI_ADDRESS, most_output_tokens, provider, request_body
 from workscope.llm.ledger import ledger_path, open_ledger
 from workscope.llm.prices import Tariff, find_tariff
 from workscope.llm.replies import Reply, read_response
@@ -20,7 +20,6 @@ from workscope.llm.tokens import most_input_tokens
 from workscope.study.folder import StudyFolder
 
 USUAL_CONCURRENCY, SMALL_SERVER_CONCURRENCY = 64, 4
-_LLAMA_CPP, _OLLAMA = "llamacpp", "library"  # As `owned_by` in their lists of models.
 
 
 class Endpoint:
@@ -77,10 +76,7 @@ class Endpoint:
             del self.sdk
 
     def body(self, call: Keyed) -> dict[str, Any]:
-        body = request_body(call.request, self.settings, self._rejected(call.model))
-        if self.fact(call.model, "server") == _OLLAMA and "max_completion_tokens" in body:
-            body["max_tokens"] = body["max_completion_tokens"]  # The only limit that Ollama heeds.
-        return body
+        return request_body(call.request, self.settings, self._rejected(call.model), self.fact(call.model, "server"))
 
     def send(self, body: dict[str, Any]) -> Reply:
         try:
@@ -108,7 +104,7 @@ class Endpoint:
         try:
             listed = [entry.to_dict(warnings=False) for entry in self.sdk.models.list(timeout=5).data]
             named = [entry for entry in listed if entry["id"] in (model, f"{model}:latest")]
-            entry: Any = (named or [entry for entry in listed if entry.get("owned_by") == _LLAMA_CPP])[0]
+            entry: Any = (named or [entry for entry in listed if entry.get("owned_by") == LLAMA_CPP])[0]
             context = int(entry.get("max_model_len") or (entry.get("meta") or {}).get("n_ctx") or 0)
         except (openai.OpenAIError, LookupError, TypeError, ValueError, AttributeError):
             return
@@ -116,7 +112,7 @@ class Endpoint:
             self.learn(ledger, model, "server", str(entry.get("owned_by")))
             if context:
                 self.learn(ledger, model, "context", context)
-        if entry.get("owned_by") == _OLLAMA and self.settings.context_tokens is None:
+        if entry.get("owned_by") == OLLAMA and self.settings.context_tokens is None:
             raise UserError(
                 "Ollama silently cuts a prompt that exceeds its context. Start it with OLLAMA_CONTEXT_LENGTH=16384 "
                 "(8192 at least), and set context_tokens to the same under [llm] in study.toml."
@@ -142,7 +138,7 @@ class Endpoint:
 
     @property
     def concurrency(self) -> int:
-        is_small = self.fact(self.settings.model, "server") in (_LLAMA_CPP, _OLLAMA)
+        is_small = self.fact(self.settings.model, "server") in (LLAMA_CPP, OLLAMA)
         return self.settings.concurrency or (SMALL_SERVER_CONCURRENCY if is_small else USUAL_CONCURRENCY)
 
     def tariff(self, model: str) -> Tariff | None:

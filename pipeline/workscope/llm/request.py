@@ -21,7 +21,7 @@ class Request:
     sample: int = 1
     """Requests that differ only in this get separate answers."""
     schema: Mapping[str, Any] | None = None
-    """A strict JSON schema for the answer."""
+    """A strict JSON schema for the answer. `maxItems` and `maxLength` are sent only where they are understood."""
     model: str | None = None
     """Without one, `llm.model`."""
     temperature: float | None = 0.0

@@ -39,10 +39,15 @@ def instructions(guidance: str, *, names_only: bool) -> str:
 
 @cache
 def schema() -> dict[str, Any]:
-    # Both sides refer to one definition, and no array has a length, to stay within Azure's strict mode.
+    # Both sides refer to one definition, to stay within strict mode's count of enum values.
     match = strict_object({"activity": one_of(aliases()), "scope": one_of(SCOPES), "turn": {"type": "integer"}})
-    sides = {name: {"type": "array", "items": {"$ref": "#/$defs/match"}} for name in SIDE_FIELDS.values()}
-    return {**strict_object({"reason": {"type": "string"}, **sides, **OUTCOME_FIELDS}), "$defs": {"match": match}}
+    sides = {
+        name: {"type": "array", "items": {"$ref": "#/$defs/match"}, "maxItems": 6} for name in SIDE_FIELDS.values()
+    }
+    return {
+        **strict_object({"reason": {"type": "string", "maxLength": 200}, **sides, **OUTCOME_FIELDS}),
+        "$defs": {"match": match},
+    }
 
 
 def read_answer(text: str, turns: int) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cache, partial
 from typing import Any
 
 import polars as pl
@@ -89,7 +89,7 @@ class TwoStageLabeller:
 
     def _label_some(self, transcripts: Sequence[Transcript], refit: int) -> Iterator[Label]:
         self._client.inspect()
-        title_vectors = self._title_vectors  # First, so that a missing encoder is found before anything is paid.
+        title_vectors = _title_vectors(tuple(self._titles))  # First: a missing encoder must show before any cost.
         cases = [self._case(transcript, refit) for transcript in transcripts]
         yield from self._ask(map(self._summary, cases))
         yield from self._ask(call for case in cases if case.sentences for call in self._judging(case, title_vectors))
@@ -171,6 +171,7 @@ class TwoStageLabeller:
             case.transcript, self._account, prompt, content, schema, MAX_ANSWER_TOKENS, read, tag
         )
 
-    @cached_property
-    def _title_vectors(self) -> Vectors:
-        return load_encoder().embed(self._titles)
+
+@cache
+def _title_vectors(titles: tuple[str, ...]) -> Vectors:
+    return load_encoder().embed(titles)
