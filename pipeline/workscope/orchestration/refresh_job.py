@@ -1,5 +1,7 @@
 """The refresh: every asset from the inbox to the published results."""
 
+from typing import Any
+
 import dagster as dg
 
 from workscope.orchestration import analysis_assets, label_assets, score_assets, validation_assets
@@ -21,13 +23,13 @@ def published_results(run: dg.ResourceParam[Run]) -> dg.MaterializeResult[None]:
     label_set = None if run.study.settings.scoring.metrics == "published" else run.label_set
     manifest = describe_draft(run.study, run.draft, label_set, record)
     results = publish(run.study, manifest)
-    facts = {"edition": manifest.edition, "partial": manifest.partial, "caveats": " ".join(manifest.caveats)}
+    facts: dict[str, Any] = {"edition": manifest.edition, "partial": manifest.partial, "caveats": " ".join(manifest.caveats)}
     return dg.MaterializeResult(
         metadata={"folder": dg.MetadataValue.path(results.folder), **facts, **manifest.statuses}
     )
 
 
-ASSETS = [*DRAFT_ASSETS, published_results]
+ASSETS = [*DRAFT_ASSETS, *dg.load_asset_checks_from_modules(MODULES), published_results]
 
 JOB = dg.define_asset_job(
     "refresh",
