@@ -33,7 +33,7 @@ def agreement(
             with_cells(pair_up(given, others, target), target, level, activities) for others in (labelled, given)
         )
         for row, pairs in (*_with_labeller(with_labeller), *_among_annotators(among)):
-            row |= measure(pairs, target, settings, both_orders=row["against"] == EACH_OTHER)
+            row |= measure(pairs, target, settings, among_many=row["against"] == EACH_OTHER)
             if level == "iwa":
                 paper = PAPER[target, row["against"] == LABELLER]
                 row |= dict(zip(("paper_kappa_min", "paper_kappa_max", "paper_scope_error"), paper, strict=True))
@@ -56,10 +56,10 @@ def _among_annotators(pairs: pl.DataFrame) -> Iterator[tuple[Row, pl.DataFrame]]
     kinds = pairs.select(against="annotator", other_kind="kind").unique()
     pairs = pairs.join(kinds, on="against").sort("annotator", "against")
     alike = pl.col("kind") == pl.col("other_kind")
-    for (kind,), of_kind in pairs.filter(alike).group_by("kind", maintain_order=True):
-        yield {"kind": kind, "annotator": EVERYONE[kind], "against": EACH_OTHER, "overall": True}, of_kind
     leads = (pl.col("kind") == "model") | (pl.col("other_kind") == "human")
     once = pairs.filter(pl.when(alike).then(pl.col("annotator") < pl.col("against")).otherwise(leads))
+    for (kind,), of_kind in once.filter(alike).group_by("kind", maintain_order=True):
+        yield {"kind": kind, "annotator": EVERYONE[kind], "against": EACH_OTHER, "overall": True}, of_kind
     for (kind, name, other), own in once.group_by("kind", "annotator", "against", maintain_order=True):
         yield {"kind": kind, "annotator": name, "against": other, "overall": False}, own
 

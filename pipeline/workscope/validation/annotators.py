@@ -19,7 +19,7 @@ class Annotators:
     """A name is one annotator, of one kind, however it is capitalised."""
 
     def __init__(self, answers: pl.DataFrame) -> None:
-        self._known = {
+        self._known: dict[str, tuple[str, str]] = {
             name.casefold(): (name, kind) for name, kind in answers.select("annotator", "kind").unique().rows()
         }
 

@@ -34,13 +34,16 @@ def bias_corrected(evidence: Evidence, answers: pl.DataFrame, frame: pl.DataFram
         return Sample(evidence, ratings, design(evidence.conversations, frame, ratings["conversation_id"]))
 
     def per_conversation(values: np.ndarray) -> Floats:
-        return np.bincount(observed.match_row, values, minlength=places.height) * observed.counted
+        return np.where(observed.counted, np.bincount(observed.match_row, values, minlength=places.height), 0.0)
 
     completion = pl.col("completion")
     rows = [
         {"measure": "completion", "title": "Conversations completed in full"}
         | sample(completion.is_not_null()).figure(
-            observed.full * 1.0, observed.judged * 1.0, completion == "full", completion != "unobservable"
+            observed.full.astype(float),
+            observed.judged.astype(float),
+            completion == "full",
+            completion != "unobservable",
         )
     ]
     for index, side in enumerate(SIDES):
@@ -80,7 +83,7 @@ class Sample:
     def figure(
         self, hits: Floats, trials: Floats, true_hits: pl.Expr, true_trials: pl.Expr, *, may_be_rare: bool = False
     ) -> Row:
-        """The ratio of two of the labeller's values per conversation, and the same two as people's ratings give them."""
+        """The ratio of two of the labeller's values per conversation, and of the same two as people give them."""
         sampled = self.design.sampled
         raw, replicates = self._ratio(hits, trials)
         cases = np.array([min(np.count_nonzero(hits), np.count_nonzero(trials - hits > 1e-9))], np.float64)

@@ -7,6 +7,7 @@ from typing import Self
 import polars as pl
 
 from workscope.llm.spending import spent
+from workscope.scoring.counts import Floats
 from workscope.scoring.intervals import FEW_CASES
 from workscope.study.folder import StudyFolder
 from workscope.study.label_sets import LabelSet, current_labels
@@ -68,7 +69,7 @@ def _on_one_target(
             compared.append((facts, pairs))
         else:
             left_out.append({**facts, "note": f"It labelled only {len(shared):,} of the conversations compared."})
-    active = None
+    active: Floats | None = None
     for facts, pairs in compared:
         pairs = with_cells(pairs.filter(pl.col("conversation_id").is_in(common)), target, "iwa", activities)
         kappas = kappa(Resampled(pairs, settings).tables())

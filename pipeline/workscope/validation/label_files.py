@@ -39,6 +39,12 @@ _COMPLETED = {
     **dict.fromkeys(["true", "yes", "y", "t", "1", "1.0", "wahr", "vrai", "verdadero"], "full"),
     **dict.fromkeys(["false", "no", "n", "f", "0", "0.0", "falsch", "faux", "falso"], NOT_FULL),
 }
+# By column: what it answers, its spellings, and how a message lists them.
+_CLASSES: dict[str, tuple[str, dict[str, str], str]] = {
+    "completion": ("completion", {word: word for word in GIVEN_COMPLETIONS}, "full, partial, none or unobservable"),
+    "completed": ("completion", _COMPLETED, "true or false"),
+    "use": ("use", {word: word for word in USES}, "work, study, personal or unclear"),
+}
 
 
 @dataclass(frozen=True)
@@ -81,7 +87,7 @@ def read_label_files(
 def _rows(path: Path) -> Iterator[Cells]:
     table = read_table(path, COLUMNS, required=["conversation_id", "annotator", "kind"])
     is_sheet = "user_goal_1" in table.columns or "ai_action_1" in table.columns
-    if not is_sheet and {"iwa_id", "completed", "completion", "use"}.isdisjoint(table.columns):
+    if not is_sheet and {"iwa_id", *_CLASSES}.isdisjoint(table.columns):
         raise UserError(f"{path} has no column of labels. It needs side and iwa_id, or completed, completion or use.")
     if "side" in table.columns and "iwa_id" not in table.columns:
         raise UserError(f"{path} has a column side but none named iwa_id. Rename the one that holds the activities.")
@@ -104,7 +110,7 @@ class _Reader:
     def take(self, cells: Cells) -> bool:
         """False for a row that holds no label."""
         matches = list(_matches(cells))
-        if not (matches or any(cells.get(name) for name in ("completed", "completion", "use"))):
+        if not (matches or any(cells.get(name) for name in _CLASSES)):
             return False
         conversation_id = self._conversation(cells)
         kind = _one_of("kind", cells["kind"], {kind: kind for kind in KINDS}, "human, model or truth")
@@ -113,16 +119,7 @@ class _Reader:
         answer = self.answers.setdefault(
             (conversation_id, annotator), {"conversation_id": conversation_id, "annotator": annotator, **facts}
         )
-        for column, target, choices, expected in (
-            (
-                "completion",
-                "completion",
-                {word: word for word in GIVEN_COMPLETIONS},
-                "full, partial, none or unobservable",
-            ),
-            ("completed", "completion", _COMPLETED, "true or false"),
-            ("use", "use", {word: word for word in USES}, "work, study, personal or unclear"),
-        ):
+        for column, (target, choices, expected) in _CLASSES.items():
             if cells.get(column):
                 value = _one_of(column, cells[column], choices, expected)
                 answer[target] = _reconciled(target, answer.get(target, value), value)

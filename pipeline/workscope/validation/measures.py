@@ -44,8 +44,10 @@ def with_cells(pairs: pl.DataFrame, target: str, level: str | None, activities: 
     return _with_scope(pairs) if level == "iwa" else pairs
 
 
-def _cells(name: str, first: pl.Expr, second: pl.Expr, classes: tuple[object, ...] = (True, False)) -> list[pl.Expr]:
-    cells = [(first == one) & (second == other) for one in classes for other in classes]
+def _cells(
+    name: str, first: pl.Expr, second: pl.Expr, classes: tuple[str | bool, ...] = (True, False)
+) -> list[pl.Expr]:
+    cells = [first.eq(one) & second.eq(other) for one in classes for other in classes]
     return [cell.cast(pl.Int64).alias(f"{name}:{place}") for place, cell in enumerate(cells)]
 
 
@@ -99,26 +101,28 @@ def bounded(name: str, values: Floats) -> Row:
     return {key: None if np.isnan(figure) else float(figure) for key, figure in zip(names, figures, strict=True)}
 
 
-def measure(pairs: pl.DataFrame, target: str, settings: Settings, *, both_orders: bool = False) -> Row:
-    """The figures of an `agreement` row. With `both_orders`, `pairs` holds each pair twice, once each way."""
-    resampled, copies = Resampled(pairs, settings), 1 + both_orders
+def measure(pairs: pl.DataFrame, target: str, settings: Settings, *, among_many: bool = False) -> Row:
+    """The figures of an `agreement` row. With `among_many`, neither rater of a pair is the reference."""
+    resampled = Resampled(pairs, settings)
     tables = resampled.tables()
-    row: Row = {"n": pairs["conversation_id"].n_unique(), "pairs": pairs.height // copies}
+    row: Row = {"n": pairs["conversation_id"].n_unique(), "pairs": pairs.height}
     row |= bounded("kappa", kappa(tables))
-    if both_orders:
+    if among_many:
         # Fleiss (1971) for any number of raters: each conversation weighs the same, however many pairs it has.
-        row |= bounded("fleiss_kappa", kappa(resampled.tables(weight=1 / pl.len().over("conversation_id"))))
+        weighted = resampled.tables(weight=1 / pl.len().over("conversation_id"))
+        row |= bounded("fleiss_kappa", kappa(weighted + weighted.swapaxes(-2, -1)))
     if target not in SIDES:
         row |= bounded("accuracy", accuracy(tables))
     if target != "use":
         both, first, second = tables[:, 0, 0], tables[:, 0].sum(axis=-1), tables[:, :, 0].sum(axis=-1)
-        row |= bounded("precision", ratio(both, second)) | bounded("recall", ratio(both, first))
         row |= bounded("f1", ratio(2 * both, first + second))
-        if target == "completion":
+        if not among_many:
+            row |= bounded("precision", ratio(both, second)) | bounded("recall", ratio(both, first))
+        if target == "completion" and not among_many:
             row["always_full"] = float(first[0] / tables[0].sum())
     if "gap" in pairs.columns:
         scopes = resampled.tables("scope:")
-        row["scope_pairs"] = int(scopes[0].sum()) // copies
+        row["scope_pairs"] = int(scopes[0].sum())
         row |= bounded("scope_error", ratio(resampled.sums("gap")[:, 0], scopes.sum(axis=(-2, -1))))
         row |= bounded("scope_agreement", accuracy(scopes)) | bounded("scope_kappa", kappa(scopes))
     if row["kappa"] is None:
