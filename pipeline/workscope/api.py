@@ -37,7 +37,9 @@ class Study:
         """As `workscope run`. Raises `StoppedEarly` where that exits with 3."""
         from workscope.orchestration.runs import refresh
 
-        options = RunOptions(inputs=tuple(map(os.fspath, inputs)), budget=budget, limit=limit, relabel=relabel)
+        options = RunOptions(
+            inputs=tuple(os.fspath(path) for path in inputs), budget=budget, limit=limit, relabel=relabel
+        )
         given = {"labelling.labeller": labeller, "llm.model": model, "llm.base_url": base_url}
         results = refresh(StudyFolder.open(self.path), options, {key: value for key, value in given.items() if value})
         if results.manifest.run.stopped:

@@ -8,7 +8,7 @@ from sklearn.kernel_ridge import KernelRidge
 import workscope.demo
 from workscope.errors import UserError
 from workscope.labelling import encoder
-from workscope.labelling.embedded import features, ridge, training
+from workscope.labelling.embedded import features, ridge, shipped, training
 from workscope.labelling.embedded.labeller import embedded_labeller
 from workscope.labelling.labeller import Message, Transcript
 
@@ -72,8 +72,9 @@ def test_the_encoder_keeps_its_budget_while_the_counts_see_every_turn():
 def test_leave_one_out_scores_are_those_of_a_fit_without_the_example():
     examples = training.training_set()[0].take(range(40))
     targets = np.random.default_rng(0).normal(size=(40, 2))
-    fit, left_out = ridge.Ridge.fit(examples, targets)
-    kernel, means = fit.similarity(examples), targets.mean(axis=0)
+    similarity = ridge.Similarity(examples)
+    left_out = ridge.fit_ridge(similarity, targets)[2]
+    kernel, means = similarity(examples), targets.mean(axis=0)
     without = KernelRidge(alpha=ridge.PENALTY, kernel="precomputed").fit(kernel[1:, 1:], targets[1:] - means)
     np.testing.assert_allclose(left_out[0], without.predict(kernel[:1, 1:])[0] + means, atol=1e-3)
 
@@ -83,6 +84,16 @@ def test_the_shipped_vectors_are_those_of_the_examples():
     assert set(stored) == set(map(training.example_key, transcripts)), "Run scripts/encode_examples.py."
     fresh = features.featurize(encoder.load_encoder(), transcripts[:5]).vectors
     assert (fresh * training.training_set()[0].vectors[:5]).sum(axis=-1).min() > 0.98
+
+
+def test_the_fit_is_cached_as_plain_arrays_and_made_again_when_damaged(tmp_path, monkeypatch):
+    monkeypatch.setenv("WORKSCOPE_CACHE", str(tmp_path))
+    examples, labels = training.training_set()
+    monkeypatch.setattr(shipped, "training_set", lambda: (examples.take(range(300)), labels[:300]))
+    (tmp_path / "embedded-test.npz").write_bytes(b"PK half a file")
+    trained = shipped.shipped_model("test").fit
+    monkeypatch.setattr(shipped, "train", None)
+    np.testing.assert_equal(tuple(shipped.shipped_model("test").fit), tuple(trained))
 
 
 def test_the_demo_is_not_among_the_examples():

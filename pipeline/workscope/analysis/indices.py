@@ -16,7 +16,7 @@ INDICES = ("microsoft", "eloundou", "anthropic")
 def index_comparison(estimate: Estimate) -> pl.DataFrame:
     employment = estimate.edition.occupations["employment"].cast(pl.Float64).to_numpy()
     baseline = estimate.weights.nonphysical.sum(axis=1)
-    rows = [IndexComparison.create_empty()]
+    rows: list[pl.DataFrame] = [IndexComparison.create_empty()]
     for name, index in _indices(estimate).items():
         known = ~np.isnan(index)
         row = pl.DataFrame({"index": [name], "occupations": [int(known.sum())]})
@@ -39,7 +39,7 @@ def index_comparison(estimate: Estimate) -> pl.DataFrame:
 
 def index_differences(estimate: Estimate) -> pl.DataFrame:
     """Percentiles are among the occupations that the index has."""
-    frames = [IndexDifferences.create_empty()]
+    frames: list[pl.DataFrame] = [IndexDifferences.create_empty()]
     for name, index in _indices(estimate).items():
         known = ~np.isnan(index)
         if known.any():

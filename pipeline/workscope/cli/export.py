@@ -19,7 +19,7 @@ def export(
         str,
         typer.Argument(
             metavar="TABLE",
-            help="occupations, activities, conversations, matches, messages, rejected and more; or bundle, a replication package.",
+            help="occupations, activities, conversations, matches, messages, rejected and more; or bundle.",
         ),
     ],
     output: Annotated[

@@ -23,7 +23,11 @@ def published_results(run: dg.ResourceParam[Run]) -> dg.MaterializeResult[None]:
     label_set = None if run.study.settings.scoring.metrics == "published" else run.label_set
     manifest = describe_draft(run.study, run.draft, label_set, record)
     results = publish(run.study, manifest)
-    facts: dict[str, Any] = {"edition": manifest.edition, "partial": manifest.partial, "caveats": " ".join(manifest.caveats)}
+    facts: dict[str, Any] = {
+        "edition": manifest.edition,
+        "partial": manifest.partial,
+        "caveats": " ".join(manifest.caveats),
+    }
     return dg.MaterializeResult(
         metadata={"folder": dg.MetadataValue.path(results.folder), **facts, **manifest.statuses}
     )

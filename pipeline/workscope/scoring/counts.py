@@ -126,4 +126,4 @@ def _buckets(conversations: pl.DataFrame, seed: int) -> Integers:
     cluster = conversations.select(pl.when(labelled).then(by_user.otherwise(place)).rank("dense").fill_null(1) - 1)
     index = cluster.to_series().to_numpy()
     dealt = np.random.default_rng(seed).permutation(int(index.max(initial=0)) + 1) % MAX_BUCKETS
-    return dealt[index].astype(np.int64)
+    return np.asarray(dealt[index], np.int64)

@@ -47,7 +47,7 @@ def proportion_interval(point: Floats, replicates: Floats, size: Floats, cases: 
     present = (~np.isnan(replicates)).sum(axis=0)
     variance = ratio(np.nansum((replicates - point) ** 2, axis=0), present)
     effect = ratio(variance * size, point * (1 - point))
-    typical = np.ma.median(np.ma.masked_invalid(np.where(effect > 0, effect, np.nan)), axis=-1, keepdims=True)
-    rare_low, rare_high = wilson_interval(point, size / np.fmax(effect, np.ma.filled(typical, 1.0)))
+    typical = np.apply_along_axis(lambda row: np.median(row[row > 0]) if (row > 0).any() else 1.0, -1, effect)
+    rare_low, rare_high = wilson_interval(point, size / np.fmax(effect, typical[..., None]))
     rare = cases < FEW_CASES
     return np.where(rare, rare_low, low), np.where(rare, rare_high, high)

@@ -44,7 +44,7 @@ class Labels(dy.Schema):
     status = choice(LABEL_STATUSES)
     completion = choice(COMPLETIONS, nullable=True)
     use = choice(USES, nullable=True)
-    matches = dy.List(
+    found = dy.List(  # Aliased, because a schema has a method of that name.
         dy.Struct(
             {
                 "side": choice(SIDES),
@@ -53,7 +53,8 @@ class Labels(dy.Schema):
                 "turn": dy.Int32(nullable=True),
                 "probability": dy.Float32(nullable=True),
             }
-        )
+        ),
+        alias="matches",
     )
     reason = dy.String(nullable=True, description="The labeller's own words, redacted. Never published.")
     problem = dy.String(nullable=True, description="Why there is no usable label, from a small fixed set of words.")

@@ -36,7 +36,7 @@ def store_headcount(study: StudyFolder, path: Path) -> str:
         table.filter(pl.col("matched_by").is_in(ways)).height for ways in (["spelling", "meaning"], ["unmatched"])
     )
     return (
-        f"{path}: {table['headcount'].sum():,.0f} people in {table.height:,} jobs, of which {guessed:,} were matched by "
+        f"{path}: {table['headcount'].sum():,.0f} people in {table.height:,} jobs, of which {guessed:,} matched by "
         f"likeness and {unmatched:,} not at all. To correct them: `workscope export job_titles -o jobs.xlsx`, edit "
         "soc_code, and pass that file to --headcount."
     )

@@ -9,7 +9,8 @@ import polars as pl
 from workscope.labelling.cascade.checks import least_confidence, match_names
 from workscope.labelling.embedded.features import Features, featurize
 from workscope.labelling.embedded.language import is_readable
-from workscope.labelling.embedded.model import LocalModel, Prediction
+from workscope.labelling.embedded.model import LocalModel, Prediction, train
+from workscope.labelling.embedded.ridge import Similarity
 from workscope.labelling.embedded.training import training_set
 from workscope.labelling.encoder import load_encoder
 from workscope.labelling.labeller import Label, Labeller, Transcript
@@ -105,7 +106,8 @@ class CascadeLabeller:
 
     def _retrain(self) -> None:
         features, labels = training_set()
-        self._model = LocalModel(Features.joined([features, self._lesson_features]), [*labels, *self._lesson_labels])
+        similarity = Similarity(Features.joined([features, self._lesson_features]))
+        self._model = LocalModel(similarity, train(similarity, [*labels, *self._lesson_labels]))
         self._unlearnt = 0
 
     def _draw(self, conversation_id: str) -> float:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import cache
 
-from workscope.labelling.embedded.training import examples_digest, training_set
+from workscope.labelling.embedded.training import examples_digest
 from workscope.labelling.encoder import load_encoder
 from workscope.labelling.labeller import Label, Transcript
 from workscope.study.folder import StudyFolder
@@ -14,15 +14,17 @@ NAME = "embedded"
 VERSION = "1.0.0"  # Raise it with any change to the features or the model.
 BATCH = 200
 PRIORS = (
-    "The embedded labeller's completion and scope are only priors: on real conversations they did no better than a "
-    "constant answer. Its scores reflect coverage."
+    "The embedded labeller's completion is only a prior: against people's labels it did no better than always "
+    "answering full. Its scope is little more, so its scores mostly reflect coverage."
 )
 
 
 def describe(study: StudyFolder) -> LabelSet:
-    return LabelSet(
-        labeller=NAME, model="multilingual MiniLM", version=f"{VERSION}+{examples_digest()}", caveats=(PRIORS,)
-    )
+    return LabelSet(labeller=NAME, model="multilingual MiniLM", version=_version(), caveats=(PRIORS,))
+
+
+def _version() -> str:
+    return f"{VERSION}+{examples_digest()}"
 
 
 def open_labeller(study: StudyFolder, options: RunOptions) -> "EmbeddedLabeller":
@@ -36,9 +38,9 @@ def embedded_labeller() -> "EmbeddedLabeller":
 
 class EmbeddedLabeller:
     def __init__(self) -> None:
-        from workscope.labelling.embedded.model import LocalModel
+        from workscope.labelling.embedded.shipped import shipped_model
 
-        self.model = LocalModel(*training_set())
+        self.model = shipped_model(_version())
 
     def label(self, transcripts: Sequence[Transcript]) -> Iterator[Label]:
         from workscope.labelling.embedded.features import featurize

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,7 @@ from sklearn.linear_model import LogisticRegression
 
 from workscope.labelling.embedded.features import Features
 from workscope.labelling.embedded.labeller import NAME
-from workscope.labelling.embedded.ridge import Ridge
+from workscope.labelling.embedded.ridge import Similarity, fit_ridge
 from workscope.labelling.embedded.training import WRITTEN
 from workscope.labelling.encoder import Vectors
 from workscope.labelling.labeller import Label, Match
@@ -19,7 +19,6 @@ from workscope.tables.vocabulary import COMPLETIONS, SIDES, USES
 from workscope_reference.guide import activity_guide
 
 IWA_IDS: list[str] = activity_guide()["iwa_id"].to_list()
-FULL = COMPLETIONS.index("full")
 
 # The examples have 1.7 matches a side and real conversations, being longer, about a third more.
 MATCH_RATE = 1.3
@@ -56,82 +55,94 @@ class Targets:
         return cls(matched.reshape(len(packed), len(SIDES), -1), *rest)
 
 
+class Fit(NamedTuple):
+    """Everything that training finds, as plain arrays."""
+
+    coefficients: Vectors
+    means: Vectors
+    frequency: Array  # side x activity
+    calibration: Array  # side x term
+    thresholds: Array  # side x activity
+    usual_scope: Array  # side x activity
+    scope_cuts: Array
+
+
+def train(similarity: Similarity, labels: Sequence[Label]) -> Fit:
+    """Calibration and thresholds come from leave-one-out scores, which are as unsure as those of new conversations."""
+    scopes = scope_array(labels)
+    matched = ~np.isnan(scopes)
+    frequency = matched.sum(axis=0).astype(np.float64)
+    # An activity with few examples gets a scope near the overall mean.
+    usual_scope = (np.nansum(scopes, axis=0) + 3 * np.nanmean(scopes)) / (frequency + 3)
+    truth = Targets(
+        matched=matched.astype(np.float32),
+        empty=np.asarray(~matched.any(axis=-1), np.float32),
+        scope=np.nansum(scopes - usual_scope, axis=-1) / np.maximum(matched.sum(axis=-1), 1),
+        completion=np.array([[label.completion == name for name in COMPLETIONS] for label in labels], np.float32),
+        use=np.array([[label.use == name for name in USES] for label in labels], np.float32),
+    )
+    coefficients, means, left_out = fit_ridge(similarity, truth.packed())
+    scores = Targets.unpacked(left_out)
+    calibration = np.stack([_calibrate(scores.matched, frequency, matched, side) for side in range(len(SIDES))])
+    rates = np.array([MATCH_RATE if label.labelled_by == WRITTEN else 1 for label in labels])
+    cuts = _cut_giving(_probabilities(scores.matched, frequency, calibration), np.tensordot(rates, matched, axes=1))
+    scope_scores = (usual_scope + scores.scope[..., None])[matched]
+    scope_cuts = np.quantile(scope_scores, [(scopes[matched] < level).mean() for level in range(1, 6)])
+    return Fit(
+        coefficients, means, frequency, calibration, np.maximum(cuts, LEAST_PROBABILITY), usual_scope, scope_cuts
+    )
+
+
+@dataclass(frozen=True)
 class LocalModel:
-    def __init__(self, examples: Features, labels: Sequence[Label]) -> None:
-        scopes = scope_array(labels)
-        matched = ~np.isnan(scopes)
-        self._frequency = matched.sum(axis=0)
-        # An activity with few examples gets a scope near the overall mean.
-        self._usual_scope = (np.nansum(scopes, axis=0) + 3 * np.nanmean(scopes)) / (self._frequency + 3)
-        truth = Targets(
-            matched=matched.astype(np.float32),
-            empty=(~matched.any(axis=-1)).astype(np.float32),
-            scope=np.nansum(scopes - self._usual_scope, axis=-1) / np.maximum(matched.sum(axis=-1), 1),
-            completion=np.array([[label.completion == name for name in COMPLETIONS] for label in labels], np.float32),
-            use=np.array([[label.use == name for name in USES] for label in labels], np.float32),
-        )
-        self._ridge, left_out = Ridge.fit(examples, truth.packed())
-        scores = Targets.unpacked(left_out)
-        self._calibrations = [self._calibrate(scores.matched, matched, side) for side in range(len(SIDES))]
-        rates = np.array([MATCH_RATE if label.labelled_by == WRITTEN else 1 for label in labels])
-        expected = np.tensordot(rates, matched, axes=1)
-        self._thresholds = np.maximum(_cut_giving(self._probabilities(scores.matched), expected), LEAST_PROBABILITY)
-        self._not_full_cut = _cut_giving(-scores.completion[:, FULL], len(labels) - truth.completion[:, FULL].sum())
-        scope_scores = (self._usual_scope + scores.scope[..., None])[matched]
-        self._scope_cuts = np.quantile(scope_scores, [(scopes[matched] < level).mean() for level in range(1, 6)])
+    similarity: Similarity
+    fit: Fit
 
     def predict(self, features: Features, conversation_ids: Sequence[str]) -> list[Prediction]:
-        scores = Targets.unpacked(self._ridge.predict(features))
-        probability = self._probabilities(scores.matched)
-        margin = probability / self._thresholds
+        fit = self.fit
+        scores = Targets.unpacked(self.similarity(features) @ fit.coefficients + fit.means)
+        probability = _probabilities(scores.matched, fit.frequency, fit.calibration)
+        margin = probability / fit.thresholds
         place = np.argsort(np.argsort(-margin, axis=-1), axis=-1)
         chosen = (((margin >= 1) & (place < MOST_MATCHES)) | (place == 0)) & (scores.empty < 0.5)[..., None]
-        scope = np.searchsorted(self._scope_cuts, self._usual_scope + scores.scope[..., None])
-        is_full = -scores.completion[:, FULL] <= self._not_full_cut
-        scores.completion[:, FULL] = np.where(is_full, np.inf, -np.inf)
+        scope = np.searchsorted(fit.scope_cuts, fit.usual_scope + scores.scope[..., None])
         confidence = 2 * (probability * chosen).sum(axis=(1, 2)) / (chosen + probability).sum(axis=(1, 2))
-        return [
-            Prediction(
-                Label(
-                    conversation_id,
-                    "labelled",
-                    NAME,
-                    matches=[
-                        Match(
-                            SIDES[side], IWA_IDS[at], int(scope[row, side, at]), None, float(probability[row, side, at])
-                        )
-                        for side, at in np.argwhere(chosen[row])
-                    ],
-                    completion=COMPLETIONS[scores.completion[row].argmax()],
-                    use=USES[scores.use[row].argmax()],
-                ),
-                float(confidence[row]),
-            )
-            for row, conversation_id in enumerate(conversation_ids)
-        ]
+        predictions = []
+        for row, conversation_id in enumerate(conversation_ids):
+            matches = [
+                Match(SIDES[side], IWA_IDS[at], int(scope[row, side, at]), None, float(probability[row, side, at]))
+                for side, at in np.argwhere(chosen[row])
+            ]
+            completion, use = COMPLETIONS[scores.completion[row].argmax()], USES[scores.use[row].argmax()]
+            label = Label(conversation_id, "labelled", NAME, matches, completion, use)
+            predictions.append(Prediction(label, float(confidence[row])))
+        return predictions
 
-    def _evidence(self, scores: Vectors, side: int) -> Vectors:
-        """Per conversation and activity: its score, the best score, the other side's score, and its base rate."""
-        own = scores[:, side]
-        terms = (
-            own,
-            np.log(np.maximum(own, 0) + 0.02),
-            np.log(np.maximum(own.max(axis=1, keepdims=True), 0.05)),
-            np.log(np.maximum(scores[:, 1 - side], 0) + 0.02),
-            np.log(self._frequency[side] + 0.5, dtype=np.float32),
-        )
-        return np.stack(np.broadcast_arrays(*terms), axis=-1)
 
-    def _calibrate(self, scores: Vectors, matched: NDArray[np.bool_], side: int) -> LogisticRegression:
-        plausible = scores[:, side] > 0.01
-        evidence = self._evidence(scores, side)[plausible].astype(np.float64)
-        return LogisticRegression(C=100, solver="newton-cholesky").fit(evidence, matched[:, side][plausible])
+def _evidence(scores: Vectors, frequency: Array, side: int) -> Vectors:
+    """Per conversation and activity: its score, the best score, the other side's score, its base rate, and 1."""
+    own = scores[:, side]
+    terms = (
+        own,
+        np.log(np.maximum(own, 0) + 0.02),
+        np.log(np.maximum(own.max(axis=1, keepdims=True), 0.05)),
+        np.log(np.maximum(scores[:, 1 - side], 0) + 0.02),
+        np.log(frequency[side] + 0.5).astype(np.float32),
+        np.float32(1),
+    )
+    return np.stack(np.broadcast_arrays(*terms), axis=-1)
 
-    def _probabilities(self, scores: Vectors) -> Array:
-        logits = [
-            self._evidence(scores, side) @ fit.coef_[0] + fit.intercept_ for side, fit in enumerate(self._calibrations)
-        ]
-        return np.asarray(expit(np.stack(logits, axis=1)) * (self._frequency > 0))
+
+def _calibrate(scores: Vectors, frequency: Array, matched: NDArray[np.bool_], side: int) -> Array:
+    plausible = scores[:, side] > 0.01
+    regression = LogisticRegression(C=100, solver="newton-cholesky", fit_intercept=False)
+    regression.fit(_evidence(scores, frequency, side)[plausible].astype(np.float64), matched[:, side][plausible])
+    return np.asarray(regression.coef_[0])
+
+
+def _probabilities(scores: Vectors, frequency: Array, calibration: Array) -> Array:
+    logits = [_evidence(scores, frequency, side) @ weights for side, weights in enumerate(calibration)]
+    return np.asarray(expit(np.stack(logits, axis=1)) * (frequency > 0))
 
 
 def scope_array(labels: Sequence[Label]) -> Array:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -63,22 +63,11 @@ class Similarity:
         return sparse.hstack(roles, "csr") * np.float32(np.sqrt(0.5))
 
 
-@dataclass(frozen=True)
-class Ridge:
-    similarity: Similarity
-    coefficients: Vectors
-    means: Vectors
-
-    @classmethod
-    def fit(cls, examples: Features, targets: NDArray[Any]) -> tuple[Self, Vectors]:
-        """Also gives what each example would get from a fit without it (Rifkin and Lippert, 2007)."""
-        similarity, values = Similarity(examples), targets.astype(np.float32)
-        kernel = similarity(examples)
-        kernel[np.diag_indices_from(kernel)] += PENALTY
-        inverse = linalg.inv(kernel, overwrite_a=True, assume_a="pos")
-        means = values.mean(axis=0)
-        coefficients = inverse @ (values - means)
-        return cls(similarity, coefficients, means), values - coefficients / np.diag(inverse)[:, None]
-
-    def predict(self, features: Features) -> Vectors:
-        return self.similarity(features) @ self.coefficients + self.means
+def fit_ridge(similarity: Similarity, targets: NDArray[Any]) -> tuple[Vectors, Vectors, Vectors]:
+    """The coefficients, the means, and what each example would get from a fit without it (Rifkin and Lippert, 2007)."""
+    values, kernel = targets.astype(np.float32), similarity(similarity.examples)
+    kernel[np.diag_indices_from(kernel)] += PENALTY
+    inverse = linalg.inv(kernel, overwrite_a=True, assume_a="pos")
+    means = values.mean(axis=0)
+    coefficients = inverse @ (values - means)
+    return coefficients, means, values - coefficients / np.diag(inverse)[:, None]
