@@ -97,7 +97,7 @@ def import_(
             }
             counts = [f"{receipt.answers:,} answers stored", *(f"{n:,} {what}" for what, n in others.items() if n)]
             notice(f"{path}: {'; '.join(counts)}.")
-        results = refresh(folder, RunOptions(stored_answers_only=True, relabel=True))
+        results = refresh(folder, RunOptions(stored_answers_only=True))
     print(summarise(folder, results))
     if results.manifest.run.stopped:
         notice(f"Not all is labelled: {results.manifest.run.stopped}")

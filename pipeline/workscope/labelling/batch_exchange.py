@@ -23,6 +23,8 @@ def export_requests(study: StudyFolder, population: pl.DataFrame, options: RunOp
     """Write every request that has no answer to `options.export_to`. Returns how many each file holds."""
     if study.settings.labelling.label_set:
         raise UserError("labelling.label_set in study.toml pins the labels, so nothing is labelled. Remove it first.")
+    if study.settings.labelling.labeller == "cascade":
+        raise UserError("The cascade learns from each answer, so it cannot go through files. Use --labeller llm.")
     label_set = registry.active_label_set(study)
     work = plan_labelling(study, population, label_set, options)
     if not options.relabel:

@@ -65,8 +65,11 @@ def _labelled(manifest: Manifest) -> list[str]:
         f"Labelled  {manifest.statuses.get('labelled', 0):,} of {manifest.conversations:,} by "
         f"{manifest.label_set.labeller} ({manifest.label_set.model})" + "".join(f"; {other}" for other in others)
     ]
-    if manifest.status_reasons:
-        lines.append("Left out  " + "; ".join(f"{count:,} {why}" for why, count in manifest.status_reasons.items()))
+    reasons = dict(manifest.status_reasons)
+    if repeated := reasons.pop("repeated_activity", 0):
+        lines.append(f"Repeats   {repeated:,} answers named an activity twice; it counts once")
+    if reasons:
+        lines.append("Left out  " + "; ".join(f"{count:,} {why}" for why, count in reasons.items()))
     if any(manifest.unmatched.values()):
         lines.append(f"No match  {manifest.unmatched['user']:,} user goals, {manifest.unmatched['ai']:,} AI actions")
     if (spending := manifest.run.spending).calls:

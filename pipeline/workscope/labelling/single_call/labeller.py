@@ -31,13 +31,14 @@ def describe(study: StudyFolder) -> LabelSet:
     return asking.label_set(settings, NAME, load_prompt(form.PROMPT).version, text, form.schema())
 
 
-def open_labeller(study: StudyFolder, options: RunOptions) -> "SingleCallLabeller":
-    return SingleCallLabeller(study, asking.open_client(study, options))
+def open_labeller(study: StudyFolder, options: RunOptions, *, account: str | None = None) -> "SingleCallLabeller":
+    """`account` books the cost to another label set, such as a cascade's."""
+    return SingleCallLabeller(study, asking.open_client(study, options), account)
 
 
 class SingleCallLabeller:
-    def __init__(self, study: StudyFolder, client: Client) -> None:
-        self._settings, self._client, self._account = study.settings.llm, client, describe(study).id
+    def __init__(self, study: StudyFolder, client: Client, account: str | None = None) -> None:
+        self._settings, self._client, self._account = study.settings.llm, client, account or describe(study).id
         self._told_of_names_only = False
 
     def label(self, transcripts: Sequence[Transcript]) -> Iterator[Label]:
