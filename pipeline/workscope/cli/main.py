@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from workscope.cli import batch, reference
+from workscope.cli import batch, probe, reference
 from workscope.cli.annotate import annotate
 from workscope.cli.dagster_ui import dagster, worker
 from workscope.cli.dashboard import dashboard, report
@@ -34,6 +34,7 @@ app.command()(dagster)
 app.command()(worker)
 app.command()(reproduce)
 app.add_typer(batch.app, name="batch")
+app.add_typer(probe.app, name="probe")
 app.add_typer(reference.app, name="reference")
 
 

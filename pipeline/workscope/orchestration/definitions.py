@@ -6,7 +6,7 @@ from pathlib import Path
 import dagster as dg
 
 from workscope.demo.study import DEMO_STUDY, prepare_demo
-from workscope.orchestration import refresh_job
+from workscope.orchestration import probe_assets, refresh_job
 from workscope.orchestration.executor import study_executor
 from workscope.orchestration.resources import resources
 from workscope.orchestration.triggers import inbox_sensor, refresh_schedules
@@ -17,8 +17,8 @@ from workscope.study.settings import Settings
 def build_definitions(study: StudyFolder, *, automatic: bool = False) -> dg.Definitions:
     """`automatic` turns the schedule and the sensor on, unless someone has turned them off in the UI."""
     return dg.Definitions(
-        assets=refresh_job.ASSETS,
-        jobs=[refresh_job.JOB],
+        assets=[*refresh_job.ASSETS, *probe_assets.ASSETS],
+        jobs=[refresh_job.JOB, probe_assets.JOB],
         schedules=refresh_schedules(study, running=automatic),
         sensors=[inbox_sensor(study, running=automatic)],
         resources=resources(study.root),
