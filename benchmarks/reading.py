@@ -19,6 +19,8 @@ from importlib.resources import files
 from itertools import count
 from pathlib import Path
 
+import numpy as np
+
 
 def write_input(path: Path, conversations: list[list[dict[str, str]]], megabytes: int) -> None:
     draw, start = random.Random(0), datetime(2025, 1, 1, tzinfo=UTC)
@@ -39,12 +41,17 @@ def write_input(path: Path, conversations: list[list[dict[str, str]]], megabytes
                 return
 
 
-def bare_pass(path: Path) -> float:
-    start = time.perf_counter()
+def clocks() -> np.ndarray:
+    """Elapsed time, and processor time over all threads, which other load on the machine disturbs less."""
+    return np.array([time.perf_counter(), time.process_time()])
+
+
+def bare_pass(path: Path) -> np.ndarray:
+    start = clocks()
     with path.open(encoding="utf-8") as file:
         for line in file:
             json.loads(line)
-    return time.perf_counter() - start
+    return clocks() - start
 
 
 def measure(path: Path) -> dict[str, float]:
@@ -54,13 +61,14 @@ def measure(path: Path) -> dict[str, float]:
 
     study = StudyFolder.open(path.with_name("study"), create=True)
     bare = bare_pass(path)
-    start = time.perf_counter()
+    start = clocks()
     (record,) = take_in(study, RunOptions(inputs=(str(path),)))
-    seconds = time.perf_counter() - start
+    seconds = clocks() - start
     if record.added != record.records:
         raise SystemExit(f"Only {record.added} of {record.records} conversations were stored.")
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (10**6 if sys.platform == "darwin" else 10**3)
-    return {"conversations": record.added, "seconds": seconds, "bare": (bare + bare_pass(path)) / 2, "peak": peak}
+    elapsed, processor = seconds / ((bare + bare_pass(path)) / 2)
+    return {"conversations": record.added, "elapsed": elapsed, "processor": processor, "peak": peak}
 
 
 def main() -> None:
@@ -81,8 +89,8 @@ def main() -> None:
             figures = json.loads(subprocess.check_output([sys.executable, __file__, "--measure", path]))
         peaks.append(figures["peak"])
         print(
-            f"{megabytes} MB, {figures['conversations']:,} conversations: {figures['seconds']:.1f} s, "
-            f"{figures['seconds'] / figures['bare']:.1f} times json.loads (target 10); peak {figures['peak']:.0f} MB"
+            f"{megabytes} MB, {figures['conversations']:,} conversations: {figures['elapsed']:.1f} times json.loads "
+            f"({figures['processor']:.1f} in processor time; target 10); peak {figures['peak']:.0f} MB"
         )
     if len(peaks) > 1:
         print(f"Peak memory, largest input over smallest: {peaks[-1] / peaks[0]:.2f} (target 1.5)")

@@ -1,6 +1,7 @@
 """Turning conversations into the redacted rows and messages that a shard holds."""
 
 import hashlib
+import string
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -14,8 +15,9 @@ from workscope.conversations.records import Conversation
 from workscope.conversations.redaction import Redactor
 from workscope.tables.stored import SLICE_PREFIX
 
-TEMPLATE_CHARACTERS = 120
+TEMPLATE_BYTES = 100
 GREETING_CHARACTERS = 20
+_NOT_WORDING = (string.digits + string.punctuation + string.whitespace).encode()
 NO_FILE = Tally("the store")
 # Digits can pass for a card or telephone number by chance; such ids are kept as they are.
 _OPAQUE_ID = r"^(?:[0-9]+|[0-9a-fA-F-]{32,})$"
@@ -92,19 +94,11 @@ def message_frames(entries: Sequence[Entry], redactor: Redactor) -> tuple[pl.Dat
 
 def text_hashes(conversations: Sequence[tuple[list[str], list[str]]]) -> pl.DataFrame:
     """`content_hash` and `prompt_hash`, from each conversation's roles and redacted texts."""
-    wordings = (
-        pl.Series([_opening(roles, texts) for roles, texts in conversations], dtype=pl.String)
-        .str.to_lowercase()
-        .str.replace_all(r"[0-9]+", "0")
-        .str.replace_all(r"[[:space:][:punct:]]{2,}|[\t\n[:punct:]]", " ")
-        .str.strip_chars()
-        .str.head(TEMPLATE_CHARACTERS)
-        .cast(pl.Binary)
-    )
+    wordings = (_opening(*each).lower().encode().translate(None, _NOT_WORDING) for each in conversations)
     return pl.DataFrame(
         {
             "content_hash": [content_hash(roles, texts) for roles, texts in conversations],
-            "prompt_hash": [hashlib.blake2s(wording, digest_size=8).hexdigest() for wording in wordings.to_list()],
+            "prompt_hash": [hashlib.blake2s(each[:TEMPLATE_BYTES], digest_size=8).hexdigest() for each in wordings],
         },
         schema={"content_hash": pl.String, "prompt_hash": pl.String},
     )
@@ -113,6 +107,6 @@ def text_hashes(conversations: Sequence[tuple[list[str], list[str]]]) -> pl.Data
 def _opening(roles: list[str], texts: list[str]) -> str:
     """The first prompt. A mere greeting is no template, so the next prompt goes with it."""
     if roles[0] == "user" and len(texts[0]) >= GREETING_CHARACTERS:
-        return texts[0][: 2 * TEMPLATE_CHARACTERS]
+        return texts[0][: 3 * TEMPLATE_BYTES]
     prompts = [text for role, text in zip(roles, texts, strict=True) if role == "user"] or [""]
-    return " ".join(prompts[: 1 if len(prompts[0]) >= GREETING_CHARACTERS else 2])[: 2 * TEMPLATE_CHARACTERS]
+    return " ".join(prompts[: 1 if len(prompts[0]) >= GREETING_CHARACTERS else 2])[: 3 * TEMPLATE_BYTES]

@@ -22,6 +22,7 @@ _CLOCK = re.compile(r"([0-9][0-9]?):([0-9]{2})(?::([0-9]{2}))?(?:\s?([aApP])[mM]
 _ZONE_HOURS = {"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "CET": 1, "CEST": 2}
 _ZONES = {name: hours * 3600 for name, hours in (_ZONE_HOURS | {"UTC": 0, "GMT": 0, "Z": 0, "JST": 9}).items()}
 BLANKS = frozenset(["", "-", "null", "none", "nan", "nat", "n/a", "#n/a", "na", "\\n"])
+_NOBODY = BLANKS | {"unknown", "anonymous"}
 _THUMBS = {
     word: thumb
     for thumb, words in {
@@ -49,7 +50,7 @@ def plain(value: Any) -> str | None:
 def person(value: Any) -> str | None:
     """A user's id. `N/A` is no user, and must not make one heavy user of everyone unknown."""
     name = plain(value)
-    return None if name is None or name.lower() in BLANKS or name.lower() in ("unknown", "anonymous") else name
+    return None if name is None or name.lower() in _NOBODY else name
 
 
 class Values:
