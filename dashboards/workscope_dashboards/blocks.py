@@ -63,8 +63,6 @@ class Chart:
     title: str
     figure: go.Figure
     note: str = ""
-    wide: bool = False
-    """Unreadable at a phone's width, so it scrolls sideways there."""
 
 
 @dataclass(frozen=True)

@@ -83,7 +83,7 @@ class Renderer:
         save = html.Button("PNG", className="save", title="Download as an image") if self.live else None
         parts = [
             html.Figcaption([html.Span(chart.title, className="title"), save]),
-            html.Div(graph, className="plot wide" if chart.wide else "plot"),
+            graph,
             html.P(chart.note, className="note") if chart.note else None,
         ]
         return html.Figure(parts, className="card chart")

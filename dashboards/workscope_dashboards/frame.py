@@ -3,7 +3,7 @@
 from dash import html
 from dash.development.base_component import Component
 
-from workscope.publishing.manifest import DISCLAIMER
+from workscope.publishing.manifest import DISCLAIMER, small_sample_warning
 from workscope_dashboards import wording
 from workscope_dashboards.blocks import Choice
 from workscope_dashboards.components import menu, prose
@@ -50,11 +50,12 @@ def filter_bar(visit: Visit, view: View | None) -> Component | None:
 
 
 def marks(snapshot: Snapshot) -> list[str]:
-    manifest = snapshot.manifest
+    manifest, counted = snapshot.manifest, int(snapshot.evidence.observations.counted.sum())
     flags = {
         "Synthetic data": manifest.synthetic,
         "Partial": manifest.partial,
         "Provisional": manifest.provisional,
+        "Small sample": bool(small_sample_warning(counted, snapshot.settings.scoring.threshold)),
         "The paper's published metrics": snapshot.from_paper,
     }
     return [name for name, raised in flags.items() if raised]
@@ -85,6 +86,7 @@ def source_line(visit: Visit, view: View | None) -> str:
 def credits(snapshot: Snapshot) -> list[Component]:
     manifest = snapshot.manifest
     return [
+        html.P(prose(" ".join(manifest.caveats)), className="recap"),
         html.P(
             f"Published {manifest.published_at:%d %B %Y, %H:%M} UTC by Workscope {manifest.workscope_version}. "
             f"Ranges are 95% intervals. Slices and cells with fewer than {snapshot.minimum} users are hidden."

@@ -49,6 +49,10 @@ class Snapshot:
     def from_paper(self) -> bool:
         return self.settings.scoring.metrics == "published"
 
+    @property
+    def labeller_caveats(self) -> tuple[str, ...]:
+        return self.manifest.label_set.caveats if self.manifest.label_set else ()
+
     def table(self, name: str) -> pl.DataFrame:
         """A published table of the whole study; empty where these results have none."""
         return self.tables.get(name, pl.DataFrame())

@@ -10,6 +10,7 @@ from workscope_dashboards.figures import style
 from workscope_dashboards.figures.style import NEUTRAL, SCORE, SIDE_COLOURS, axis, figure, tinted, wrapped
 
 WAGE_TICKS = (25_000, 50_000, 100_000, 200_000, 400_000)
+MARGIN = {"l": 4, "r": 4, "t": 16, "b": 16}
 LEANINGS = {
     "unclear": ("No clear leaning", NEUTRAL, "circle-open"),
     "assistance": ("Assistance", SIDE_COLOURS["user"], "circle"),
@@ -22,23 +23,27 @@ def treemap(occupations: pl.DataFrame) -> go.Figure:
     leaves = occupations.filter(pl.col("employment") > 0).select(
         "title", "employment", "score", "major_title", id="soc_code", parent="major_code"
     )
+    workers = pl.col("employment").sum()
+    mean = {"employment": workers, "score": (pl.col("score") * pl.col("employment")).sum() / workers}
     groups = leaves.group_by(id="parent", maintain_order=True).agg(
         title=pl.col("major_title").first().str.strip_suffix(" Occupations"),
-        score=(pl.col("score") * pl.col("employment")).sum() / pl.col("employment").sum(),
-        employment=pl.col("employment").sum(),
-        parent=pl.lit(""),
+        **mean,
+        parent=pl.lit("all"),
     )
-    nodes = pl.concat([groups, leaves], how="diagonal")
+    root = leaves.select(**mean, id=pl.lit("all"), title=pl.lit("All occupations"), parent=pl.lit(""))
+    nodes = pl.concat([root, groups, leaves], how="diagonal")
     trace = go.Treemap(
         ids=nodes["id"].to_list(),
         parents=nodes["parent"].to_list(),
         values=nodes["employment"].to_list(),
-        labels=[wrapped(title, 16 if parent else 60) for title, parent in nodes.select("title", "parent").rows()],
+        labels=[
+            wrapped(title, *((28, 1) if parent in ("", "all") else (16, 4)))
+            for title, parent in nodes.select("title", "parent").rows()
+        ],
         branchvalues="total",
         hovertext=[_hover(row) for row in nodes.iter_rows(named=True)],
         hoverinfo="text",
         tiling={"pad": 1},
-        root_color="white",
         marker={
             "colors": nodes["score"].to_list(),
             "colorscale": style.SCORE_SCALE,
@@ -46,10 +51,11 @@ def treemap(occupations: pl.DataFrame) -> go.Figure:
             "cmax": nodes["score"].max(),
             "line": {"color": "white", "width": 0.6},
             "pad": {"t": 20, "l": 2, "r": 2, "b": 2},
-            "colorbar": {"title": "Score", "thickness": 10, "len": 0.5, "outlinewidth": 0},
+            "colorbar": {"orientation": "h", "thickness": 8, "len": 240, "lenmode": "pixels", "outlinewidth": 0}
+            | {"title": "Score", "x": 0, "xanchor": "left", "xpad": 0, "y": 0, "yanchor": "top", "nticks": 5},
         },
     )
-    return figure([trace], 560, uniformtext={"minsize": 10, "mode": "hide"})
+    return figure([trace], 620, uniformtext={"minsize": 10, "mode": "hide"})
 
 
 def leanings(frame: pl.DataFrame) -> go.Figure:
@@ -66,7 +72,7 @@ def leanings(frame: pl.DataFrame) -> go.Figure:
                 y=rows["percentile_ai"].to_list(),
                 mode="markers",
                 name=name,
-                marker={"color": colour, "size": 5, "opacity": 0.6, "symbol": symbol},
+                marker={"color": colour, "size": 6, "opacity": 0.65, "symbol": symbol},
                 hovertext=hovers,
                 hoverinfo="text",
             )
@@ -109,7 +115,10 @@ def wages(occupations: pl.DataFrame, intercept: float, slope: float) -> go.Figur
     )
     names = [f"${wage // 1000}k" for wage in WAGE_TICKS]
     x = axis("Mean annual wage (logarithmic scale)", type="log", tickvals=WAGE_TICKS, ticktext=names)
-    return figure([bubbles, fit], 460, xaxis=x, yaxis=axis("Score"))
+    best = rows.sort("score", descending=True).row(0, named=True)
+    label = {"x": math.log10(best["mean_wage"]), "y": best["score"], "text": wrapped(best["title"], 30)}
+    label |= {"showarrow": False, "yanchor": "bottom", "yshift": 5, "font": {"color": style.INK}}
+    return figure([bubbles, fit], 460, xaxis=x, yaxis=axis("Score"), annotations=[label])
 
 
 def flows(links: pl.DataFrame) -> go.Figure:
@@ -118,11 +127,11 @@ def flows(links: pl.DataFrame) -> go.Figure:
     trace = go.Sankey(
         arrangement="fixed",
         valueformat=".3f",
-        textfont={"color": style.INK, "size": 12, "shadow": "none"},
+        textfont={"color": style.INK, "size": 11.5, "shadow": "none"},
         node={
-            "label": [style.shortened(name, 42) for name in sources + targets],
+            "label": [wrapped(name, 26, 2) for name in sources + targets],
             "color": [NEUTRAL] * len(sources) + [SCORE] * len(targets),
-            "pad": 14,
+            "pad": 20,
             "thickness": 10,
             "line": {"width": 0},
             "hovertemplate": "%{label}<extra></extra>",
@@ -135,7 +144,7 @@ def flows(links: pl.DataFrame) -> go.Figure:
             "hovertemplate": "%{source.label} adds %{value}<br>to %{target.label}<extra></extra>",
         },
     )
-    return figure([trace], 60 + 30 * max(len(sources), len(targets)))
+    return figure([trace], 60 + 36 * max(len(sources), len(targets)), margin=MARGIN)
 
 
 def _hover(row: dict[str, object]) -> str:

@@ -1,6 +1,6 @@
 """Figures with one labelled row per item. Each label stands above its row, so that it fits any width."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -31,17 +31,9 @@ def dots(
     for place, one in enumerate(series):
         values = frame[one.column].to_list()
         low, high = (frame.get_column(f"{one.column}_{end}", default=frame[one.column]) for end in ("low", "high"))
-        y = [row + 0.19 * (place - (len(series) - 1) / 2) for row in range(frame.height)]
+        y = [row + 0.17 * (place - (len(series) - 1) / 2) for row in range(frame.height)]
         reach += [value for value in (*values, *low, *high) if value is not None]
-        spans = go.Scatter(
-            x=[x for span in zip(low, high, strict=True) for x in (*span, None)],
-            y=[at for row in y for at in (row, row, None)],
-            mode="lines",
-            line={"color": tinted(one.colour, 0.28), "width": 6},
-            hoverinfo="skip",
-            showlegend=False,
-            legendgroup=one.column,
-        )
+        traces += [_segments(one, y, [0] * frame.height, values, 1), _segments(one, y, low, high, 7)]
         hovers = [
             f"{wrapped(name)}<br>{plain(one.name)}: <b>{plain(format(value))}</b>"
             + (plain(f" ({format(lower)} to {format(upper)})") if lower is not None and lower != upper else "")
@@ -49,7 +41,7 @@ def dots(
         ]
         marker = {"color": one.colour, "size": 9, "symbol": one.symbol}
         points = go.Scatter(x=values, y=y, mode="markers", marker=marker, cliponaxis=False, legendgroup=one.column)
-        traces += [spans, points.update(name=shortened(one.name, 30), hovertext=hovers, hoverinfo="text")]
+        traces.append(points.update(name=shortened(one.name, 36), hovertext=hovers, hoverinfo="text"))
     figures = [format(value) for value in frame[series[0].column]] if len(series) == 1 else []
     return _rows(traces, frame[label], figures, len(series), axis(title, tickformat=ticks, range=_range(reach)))
 
@@ -76,17 +68,29 @@ def stacked_bars(frame: pl.DataFrame, label: str, series: Sequence[Series], titl
     return _rows(traces, frame[label], [wording.score(total) for total in totals], 1, x).update_layout(barmode="stack")
 
 
+def _segments(series: Series, rows: list[float], starts: Iterable[Any], ends: Iterable[Any], width: int) -> go.Scatter:
+    return go.Scatter(
+        x=[x for span in zip(starts, ends, strict=True) for x in (*span, None)],
+        y=[y for row in rows for y in (row, row, None)],
+        mode="lines",
+        line={"color": tinted(series.colour, 0.3), "width": width},
+        hoverinfo="skip",
+        showlegend=False,
+        legendgroup=series.column,
+    )
+
+
 def _range(values: list[float]) -> list[float]:
     pad = (max(values) - min(values) or 1) * 0.04
     return [min(values) - (pad if min(values) < 0 else 0), max(values) + pad]
 
 
 def _rows(traces: list[Any], labels: pl.Series, figures: list[str], lanes: int, x: dict[str, Any]) -> go.Figure:
-    rise = 0.14 + 0.08 * (lanes - 1)
+    rise = 0.12 + 0.07 * (lanes - 1)
     above = {"xref": "paper", "yanchor": "bottom", "showarrow": False, "borderpad": 0, "bgcolor": "white"}
-    above["font"] = {"color": INK, "size": 12.5}
+    above["font"] = {"color": INK, "size": 13}
     annotations = [
-        {**above, "x": 0, "xanchor": "left", "y": row - rise, "text": shortened(label, 44 if figures else 52)}
+        {**above, "x": 0, "xanchor": "left", "y": row - rise, "text": shortened(label, 42 if figures else 48)}
         for row, label in enumerate(labels)
     ] + [
         {**above, "x": 1, "xanchor": "right", "y": row - rise, "text": f"<b>{plain(text)}</b>"}
@@ -95,7 +99,7 @@ def _rows(traces: list[Any], labels: pl.Series, figures: list[str], lanes: int, 
     legend = sum(trace.showlegend is not False for trace in traces) > 1
     return figure(
         traces,
-        len(labels) * (ROW_HEIGHT + 7 * (lanes - 1)) + 66 + 30 * legend,
+        len(labels) * (ROW_HEIGHT + 8 * (lanes - 1)) + 66 + 30 * legend,
         legend=legend,
         annotations=annotations,
         xaxis=x | {"nticks": 6, "zeroline": x["range"][0] < 0},

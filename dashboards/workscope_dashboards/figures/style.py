@@ -10,9 +10,9 @@ import plotly.graph_objects as go
 SIDE_COLOURS = {"user": "#0072b2", "ai": "#d55e00"}
 SCORE, NEUTRAL = "#17594f", "#9a978f"
 FIRST, SECOND = "#5b3a86", "#b8960c"
-INK, MUTED, GRID = "#20262b", "#626a70", "#ebe8e1"
+INK, MUTED, GRID = "#20262b", "#626a70", "#f0ede7"
 SCORE_SCALE = ["#f3f1e7", "#b7d6c6", "#5aa18f", SCORE]
-FONT = 'system-ui, -apple-system, "Segoe UI", "Liberation Sans", Arial, sans-serif'
+FONT = '-apple-system, "Segoe UI", Roboto, "Liberation Sans", Arial, sans-serif'
 
 # Plotly's own toolbar offers to send the chart to its cloud.
 CONFIG = {"displayModeBar": False, "showSendToCloud": False, "plotlyServerURL": "", "responsive": True}
@@ -23,12 +23,12 @@ def plain(text: str) -> str:
     return html.escape(text, quote=False).replace("%{", "%&#123;")
 
 
-def shortened(text: str, width: int = 52) -> str:
+def shortened(text: str, width: int) -> str:
     return plain(text if len(text) <= width else text[: width - 1].rstrip(" ,") + "…")
 
 
-def wrapped(text: str, width: int = 44) -> str:
-    return "<br>".join(map(plain, textwrap.wrap(text, width)))
+def wrapped(text: str, width: int = 44, most_lines: int | None = None) -> str:
+    return "<br>".join(map(plain, textwrap.wrap(text, width, max_lines=most_lines, placeholder="…")))
 
 
 def tinted(colour: str, opacity: float) -> str:
@@ -45,6 +45,7 @@ def axis(title: str = "", **options: Any) -> dict[str, Any]:
         "automargin": True,
         "fixedrange": True,
         "tickangle": 0,
+        "ticklabelstandoff": 4,
         **options,
     }
 

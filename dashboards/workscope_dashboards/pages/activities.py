@@ -3,6 +3,7 @@
 import polars as pl
 
 from workscope.analysis.sides import workforce_shares
+from workscope.scoring.intervals import FEW_CASES
 from workscope.tables.vocabulary import SIDES
 from workscope_dashboards import wording
 from workscope_dashboards.blocks import (
@@ -64,6 +65,8 @@ def _sides(view: View) -> list[Block]:
     for side in SIDES:
         names = {f"share{end}": f"share_{side}{end}" for end in ("", "_low", "_high")}
         table = table.join(view.activities.filter(side=side).select("iwa_id", *names).rename(names), "iwa_id", "left")
+    if not view.filters:  # Then an absent activity is one that nobody had, not a hidden one.
+        table = table.with_columns(pl.col("share_user", "share_ai").fill_null(0))
     either = pl.max_horizontal("share_user", "share_ai")
     top = table.filter(either > 0).sort(either, "iwa_id", descending=True).head(10)
     note = "The workforce's share is employment times each occupation's task weights, which stands in for time."
@@ -83,10 +86,8 @@ def _outcomes(visit: Visit, view: View) -> Section:
     blocks: list[Block] = []
     if common["completion"].n_unique() > 1:
         best, worst = (common.row(index, named=True) for index in (0, -1))
-        text = (
-            f"Among the {common.height} commonest, completion runs from {wording.percent(worst['completion'])} for "
-            f"{wording.quoted(worst['name'])} to {wording.percent(best['completion'])} for {wording.quoted(best['name'])}."
-        )
+        ends = [f"{wording.percent(row['completion'])} for {wording.quoted(row['name'])}" for row in (worst, best)]
+        text = f"Among the {common.height} commonest, completion runs from {' to '.join(ends)}."
         thumbs = view.snapshot.tables["completion_feedback"].filter(side=side).row(0, named=True)
         if not view.filters and thumbs["r"] is not None:
             text += (
@@ -109,6 +110,7 @@ def _outcomes(visit: Visit, view: View) -> Section:
     note = "Completion: the request was fully met. Scope: the help reached enough of the activity to count."
     table = Table("activities", f"{wording.SIDE_NAMES[side]}s", rows, columns, note, rows=12)
     blocks += [
+        *map(Text, view.snapshot.labeller_caveats),
         Choices([Choice("side", "Side", wording.SIDE_NAMES, side)]),
         table if rows.height else Empty("No activity can be shown on this side."),
     ]
@@ -121,7 +123,8 @@ def _turns(view: View) -> Section:
         why = "The published metrics hold no conversations to count turns in."
         empty = Empty(why if view.snapshot.from_paper else "Too few conversations have a completion.")
         return Section(title, [empty], in_report=False)
-    ends = [turns.row(index, named=True) for index in sorted({0, turns.height - 1})]
+    steady = turns.filter(pl.col("conversations") >= min(FEW_CASES, max(turns["conversations"])))
+    ends = [steady.row(index, named=True) for index in sorted({0, steady.height - 1})]
     rates = [
         f"{wording.estimate(row, 'completion', wording.percent)} with {row['user_turns']} "
         + ("user turn" if row["user_turns"] == "1" else "user turns")
@@ -141,8 +144,9 @@ def _flows(visit: Visit, view: View) -> Section:
     if links.is_empty():
         return Section(title, [Empty("No activity that can be shown adds to a score.")], in_report=False)
     links = links.join(view.occupations.select("soc_code", "title"), on="soc_code")
-    totals = links.group_by("iwa_id", "name").agg(pl.sum("contribution"), occupations=pl.len())
-    totals = totals.sort("contribution", "iwa_id", descending=True)
+    totals = links.group_by("iwa_id", "name").len("occupations")
+    shares = view.activities.group_by("iwa_id").agg(pl.sum("share"))
+    totals = totals.join(shares, on="iwa_id").sort("share", "iwa_id", descending=True)
     options = dict(totals.select("iwa_id", "name").sort("name").rows())
     chosen = visit.query.get("activity") if visit.query.get("activity") in options else None
     shown = totals.filter(iwa_id=chosen) if chosen else totals.head(FLOW_ACTIVITIES)
@@ -156,8 +160,8 @@ def _flows(visit: Visit, view: View) -> Section:
     note = f"A band's width is what the activity adds to the score. Up to {each} occupations an activity are drawn."
     blocks: list[Block] = [
         Text(text),
-        Choices([Choice("activity", "Activity", options, chosen, "Those that add most")]),
-        Chart("From activities to occupations", flows(drawn), note, wide=True),
+        Choices([Choice("activity", "Activity", options, chosen, "The commonest")]),
+        Chart("From activities to occupations", flows(drawn), note),
     ]
     return Section(title, blocks, in_report=False)
 

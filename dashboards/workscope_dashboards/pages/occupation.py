@@ -37,13 +37,15 @@ def build(visit: Visit) -> Content:
     row, parts = found.row(0, named=True), view.contributions.filter(soc_code=code)
     adding = parts.filter(pl.col("contribution") > 0)
     if row["score"]:
-        answer = f"{row['title']} rank {row['rank']:,} of {view.occupations.height:,}, with a score of {wording.score(row['score'])}."
+        place = f"{row['rank']:,} of {view.occupations.height:,}"
+        answer = f"{row['title']} rank {place}, with a score of {wording.score(row['score'])}."
     else:
         answer = f"{row['title']} score 0: none of their activities is covered, completed and of wide enough scope."
     detail = ""
     if adding.height:
         portion = wording.percent(adding["contribution"][0] / row["score"])
-        detail = f"The largest part{' shown' * bool(view.filters)}, {portion}, comes from {wording.quoted(adding['name'][0])}."
+        part = "part shown" if view.filters else "part"
+        detail = f"The largest {part}, {portion}, comes from {wording.quoted(adding['name'][0])}."
     sections = [
         Section("", [_stats(row)]),
         Section("How the score adds up", _adding_up(view, row, adding)),
@@ -111,7 +113,7 @@ def _uncovered(view: View, parts: pl.DataFrame) -> list[Block]:
     )
     rest = rest.select("soc_code", "iwa_id", "name", "title", "work_share", why=why)
     text = (
-        f"{wording.percent(float(rest['work_share'].sum()))} of this occupation's work is in activities that add nothing"
+        f"{wording.percent(float(rest['work_share'].sum()))} of this work is in activities that add nothing"
         f"{' that can be shown' * bool(view.filters)}. The largest is {wording.quoted(rest['name'][0])}."
     )
     return [

@@ -77,7 +77,7 @@ def _groups(visit: Visit, view: View) -> Section:
     note = "Each tile is an occupation: its area is US employment and its colour the score."
     blocks: list[Block] = [
         Text(text),
-        Chart("The US workforce, coloured by score", figures.treemap(view.occupations), note, wide=True),
+        Chart("The US workforce, coloured by score", figures.treemap(view.occupations), note),
         Choices([Choice("groups", "Level of detail", {"major": "Major groups", "minor": "Minor groups"}, level)]),
         Table("groups", f"{level.capitalize()} groups", groups, columns, rows=11),
     ]

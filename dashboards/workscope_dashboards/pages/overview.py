@@ -27,11 +27,14 @@ def build(visit: Visit) -> Content:
     if ranked.height:
         findings.append(f"AI applies most to the work of {ranked['title'][0]}")
     answer = f"{opening}, {', and '.join(findings) or 'no occupation scores above 0'}."
-    details = [
-        f"{wording.quoted(rows['name'][0])} makes up {wording.share(rows['share'][0])} of {what}."
-        for rows, what in ((goals, "what people ask for"), (actions, "what the AI does"))
-        if rows.height
-    ]
+    details = []
+    if goals.height:
+        details.append(f"That goal makes up {wording.share(goals['share'][0])} of what people ask for.")
+    if actions.height:
+        action = f"{wording.quoted(actions['name'][0])} ({wording.share(actions['share'][0])})"
+        details.append(f"The AI's commonest action is {action}.")
+    if ranked.height and (ranked["rank_high"][0] or 1) > 1:
+        details.append(f"In another sample, {ranked['title'][0]} could rank as low as {ranked['rank_high'][0]:,}.")
     work = [
         Beside([_side_chart(view, side) for side in SIDES]),
         Link("All activities", visit.filters.link("/activities")),
@@ -46,7 +49,7 @@ def build(visit: Visit) -> Content:
         ]
         sections.append(Section("Whose work it applies to", blocks))
     verdicts = [
-        Bullets(trust.verdicts(view.snapshot)),
+        Bullets([*trust.verdicts(view.snapshot), *view.snapshot.labeller_caveats, *view.snapshot.edition.caveats]),
         Link("Validation and sensitivity", visit.filters.link("/trust")),
     ]
     sections.append(Section("How far to trust this study", verdicts, in_report=False))

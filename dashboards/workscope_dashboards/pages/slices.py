@@ -110,14 +110,17 @@ def _comparison(a: View, b: View, first: str, second: str) -> tuple[str, str, li
             f"{first} and {second} differ most in {wording.quoted(row['name'])}: {wording.share(row['first'])} of "
             f"{'user goals' if row['side'] == 'user' else 'AI actions'} against {wording.share(row['second'])}."
         )
-    elif shares["difference"].count():
-        answer = f"{first} and {second} differ by no more than chance in the activities that both can show."
     else:
-        answer = f"{first} and {second} have no activity with enough users in both to compare."
-    detail = (
-        f"That rests on {a.conversations:,} and {b.conversations:,} conversations. Shares that can be compared: "
-        f"{shares['difference'].count():,}. Different beyond chance: {clear.height:,}."
-    )
+        answer = _commonest_goals(shares, first, second)
+    compared = shares["difference"].count()
+    detail = f"That rests on {a.conversations:,} and {b.conversations:,} conversations. "
+    if compared:
+        detail += (
+            f"Of the {wording.count(compared, 'share')} with enough users in both to compare, {clear.height or 'none'} "
+            f"{'differ' if clear.height > 1 else 'differs'} beyond chance."
+        )
+    else:
+        detail += f"No activity has {a.snapshot.minimum} users in both, so no share can be compared."
     series = [Series("first", first, FIRST), Series("second", second, SECOND, "diamond")]
     gaps = _gap_columns(first, second, wording.share, wording.points, "Difference, points")
     hidden = f"A share with fewer than {a.snapshot.minimum} users is hidden, so its dot is missing."
@@ -130,8 +133,8 @@ def _comparison(a: View, b: View, first: str, second: str) -> tuple[str, str, li
                 Chart(f"{wording.SIDE_NAMES[side]}s", figure, hidden if rows["difference"].has_nulls() else "")
             )
     blocks: list[Block] = [Beside(charts)]
-    if shares.height:
-        shares = shares.with_columns(side_name=pl.col("side").replace(wording.SIDE_NAMES))
+    if compared:
+        shares = shares.drop_nulls("difference").with_columns(side_name=pl.col("side").replace(wording.SIDE_NAMES))
         activity = Column("name", "Activity", beneath="side_name")
         blocks.append(Table("share-differences", "Differences in share", shares, [activity, *gaps], CHANCE, rows=8))
     if rates.height:
@@ -140,13 +143,25 @@ def _comparison(a: View, b: View, first: str, second: str) -> tuple[str, str, li
     return answer, detail, blocks
 
 
+def _commonest_goals(shares: pl.DataFrame, first: str, second: str) -> str:
+    goals = [
+        shares.filter(side="user").drop_nulls(key).sort(key, "iwa_id")["name"].last() for key in ("first", "second")
+    ]
+    if None in goals:
+        return f"{first} and {second} have too few users to compare their goals."
+    a, b = (wording.quoted(str(goal)) for goal in goals)
+    if a == b:
+        return f"{first} and {second} have the same commonest goal, {a}."
+    return f"The commonest goal that can be shown is {a} for {first}, and {b} for {second}."
+
+
 def _equal_size(a: View, b: View, first: str, second: str) -> Section:
     scores = slices.equal_size_scores(a.part, b.part)
-    size = scores["conversations"][0]
+    size, clear = scores["conversations"][0], int(scores["beyond_chance"].sum())
     text = (
         "A larger sample scores higher, whatever people do, so these scores are means over samples of "
-        f"{wording.count(size, 'conversation')} from each. Groups that differ beyond chance: "
-        f"{scores['beyond_chance'].sum():,} of {scores.height}."
+        f"{wording.count(size, 'conversation')} from each. Of {scores.height} groups, {clear or 'none'} "
+        f"{'differ' if clear > 1 else 'differs'} beyond chance."
     )
     if small_sample_warning(size, a.snapshot.settings.scoring.threshold):
         text += " Samples this small give low and unsteady scores: read the differences, not the levels."
@@ -170,7 +185,7 @@ def _months(view: View) -> list[Block]:
     for (iwa_id, name), (colour, symbol) in zip(goals.select("iwa_id", "name").rows(), GOAL_STYLES, strict=False):
         one = shares.filter(iwa_id=iwa_id).select("value", pl.col("share").alias(iwa_id))
         months = months.join(one, on="value", how="left", maintain_order="left")
-        if months[iwa_id].count():
+        if months[iwa_id].count() * 2 >= rates.height:  # A line that is mostly gaps shows no trend.
             series.append(Series(iwa_id, name, colour, symbol))
     busiest = months.sort("conversations", descending=True, nulls_last=True).row(0, named=True)
     text = (

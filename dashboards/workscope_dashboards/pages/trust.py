@@ -16,7 +16,7 @@ def build(visit: Visit) -> Content:
     snapshot = visit.view.snapshot
     answer, *others = verdicts(snapshot)
     sections = [validation_section(visit, snapshot), *sensitivity_sections(visit), *record_sections(snapshot)]
-    return Content(answer, " ".join(others), sections)
+    return Content(answer, " ".join([*others, *snapshot.labeller_caveats]), sections)
 
 
 def verdicts(snapshot: Snapshot) -> list[str]:
@@ -58,7 +58,9 @@ def _size(snapshot: Snapshot) -> str:
     if stability.is_empty():
         return ""
     now, last = (stability.row(index, named=True) for index in (0, -1))
-    repeats = f"Another sample of this size would repeat the ranking with a correlation of at most about {wording.decimal(now['spearman'])}"
+    repeats = (
+        f"Samples of this size, redrawn from the study, repeat its ranking at a correlation of {now['spearman']:.2f}"
+    )
     if now["stable"] or not last["stable"]:
         return f"{repeats}."
     return f"{repeats}; a steady ranking needs at least {last['conversations']:,} conversations."

@@ -98,7 +98,7 @@ def _indices(visit: Visit, view: View) -> list[Block]:
     better = compared.filter(pl.col("spearman") > pl.col("baseline_spearman")).height
     text = (
         "An occupation's share of nonphysical work needs no conversation at all, so it is the baseline to beat. "
-        f"This study's ranking is closer than that baseline to {better} of {compared.height} indices."
+        f"This study's ranking is closer than that baseline to {better or 'none'} of the {compared.height} indices."
     )
     series = [Series("spearman", "This study", SCORE), Series("baseline_spearman", "Baseline", NEUTRAL, "square-open")]
     return [

@@ -25,8 +25,9 @@ def build(visit: Visit) -> Content:
         raise NothingToShow(f"This edition has no wages. Run `{INSTALL_COMMAND}`, then {visit.command('run')}.")
     intercept, slope = wage.iter_rows(named=True)
     doubling = {key: slope[key] * math.log(2) for key in ("estimate", "estimate_low", "estimate_high")}
+    change = wording.estimate(doubling, "estimate", wording.signed_score)
     detail = (
-        f"Twice the wage goes with a change in score of {wording.estimate(doubling, 'estimate', wording.signed_score)}, "
+        f"Twice the wage goes with a change in score of {change}, "
         f"across {slope['occupations']:,} occupations weighted by employment."
     )
     note = "Each circle is an occupation, sized by US employment. The line is the employment-weighted fit."
@@ -40,6 +41,7 @@ def build(visit: Visit) -> Content:
         Column("r", "Correlation", wording.decimal, essential=False),
         Column("occupations", "Occupations", wording.number, essential=False),
     ]
+    fitted = fitted.with_columns(pl.when(pl.col("term") != "intercept").then("r"))
     method = (
         "Least squares across occupations. An interval adds the robust (HC3) variance across occupations to the "
         "variance from sampling conversations. These are associations, not effects."
