@@ -69,7 +69,7 @@ def _publishes(plan: Any) -> bool:
     if missing := sorted({asset.node_def.name for asset in refresh_job.ASSETS} - planned):
         raise UserError(
             f"Results are published whole, and this run leaves out {', '.join(missing[:3])}"
-            f"{' and more' if missing[3:] else ''}. Use Materialize all, or the refresh job: it labels only what is new."
+            f"{' and more' if missing[3:] else ''}. Use Materialize all: it labels only what is new."
         )
     return True
 

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 
 import dagster as dg
 
 from workscope.conversations.arrivals import settled_inbox_files
 from workscope.conversations.intake import take_in
+from workscope.errors import UserError
 from workscope.labelling.plan import plan_labelling, refuse_unasked_relabelling
 from workscope.labelling.shard import LabellingOutcome, combined, label_shard
 from workscope.llm.spending import spent
@@ -29,6 +31,10 @@ def run_record(run: Run) -> RunRecord:
 
 def _record(run: Run, **facts: Any) -> None:
     write_text(run.scratch / RECORD_FILE, run_record(run).model_copy(update=facts).model_dump_json())
+
+
+def _work_file(run: Run, shard: str) -> Path:
+    return run.scratch / f"work-{run.label_set.id}-{shard}.parquet"
 
 
 @dg.asset(group_name="store", metadata=described(ConversationRows))
@@ -59,13 +65,18 @@ def plan_shards(run: dg.ResourceParam[Run]) -> Iterator[dg.DynamicOutput[str]]:
     notice(f"Labelling {work.height:,} conversations with {run.label_set.labeller} ({run.label_set.model}).")
     run.fix_terms()
     for (shard,), part in work.group_by("shard", maintain_order=True):
-        write_parquet(run.scratch / f"work-{shard}.parquet", part)
+        write_parquet(_work_file(run, str(shard)), part)
         yield dg.DynamicOutput(str(shard), mapping_key=str(shard), metadata={"conversations": part.height})
 
 
 @dg.op(tags={ON_WORKERS: "true"})
 def label_one_shard(run: dg.ResourceParam[Run], shard: str) -> dict[str, Any]:
-    work, labeller = read_parquet(run.scratch / f"work-{shard}.parquet"), run.labeller
+    if not _work_file(run, shard).exists():
+        raise UserError(
+            "this machine's labeller differs from the one that the run planned for. Install the same release of "
+            "Workscope on every machine, and start the workers again."
+        )
+    work, labeller = read_parquet(_work_file(run, shard)), run.labeller
     register(run.study, run.label_set)
     with progress(f"Labelling shard {int(shard)} of {len(shard_names(run.study))}", work.height) as advance:
         return label_shard(run.study, run.label_set, labeller, shard, work, advance).model_dump()
