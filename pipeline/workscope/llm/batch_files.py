@@ -150,7 +150,7 @@ def _read_line(line: str | bytes) -> tuple[str, Reply] | None:
         record: Any = json.loads(line)
         key, response, error = str(record["custom_id"]), record.get("response") or {}, record.get("error")
         status, body = int(response.get("status_code") or 0), response.get("body")
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+    except (ValueError, LookupError, TypeError, OverflowError, AttributeError, RecursionError):
         return None
     if "method" in record and "body" in record:
         raise UserError("That file holds requests, not answers. Import the output file of the batch that ran them.")

@@ -115,7 +115,7 @@ def _usage(usage: Any) -> Usage | None:
         inputs, outputs = max(int(usage["prompt_tokens"]), 0), max(int(usage["completion_tokens"]), 0)
         cached = min(max(int(details.get("cached_tokens") or 0), 0), inputs)
         written = min(max(int(details.get("cache_write_tokens") or 0), 0), inputs - cached)
-    except (LookupError, TypeError, ValueError, AttributeError):
+    except (LookupError, TypeError, ValueError, OverflowError, AttributeError):
         return None
     return Usage(inputs, cached, written, outputs) if inputs else None
 
