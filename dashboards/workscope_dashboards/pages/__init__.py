@@ -3,7 +3,17 @@
 from dataclasses import replace
 
 from workscope_dashboards.blocks import Content, NothingToShow
-from workscope_dashboards.pages import activities, occupation, occupations, overview, slices, trust, wages, workforce
+from workscope_dashboards.pages import (
+    activities,
+    occupation,
+    occupations,
+    overview,
+    probes,
+    slices,
+    trust,
+    wages,
+    workforce,
+)
 from workscope_dashboards.visit import Page, Visit
 
 PAGES = (
@@ -14,6 +24,7 @@ PAGES = (
     slices.PAGE,
     workforce.PAGE,
     trust.PAGE,
+    probes.PAGE,
 )
 
 

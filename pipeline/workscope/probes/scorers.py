@@ -13,10 +13,12 @@ _NUMBER = re.compile(
 _MARKER = re.compile(
     r"(?:\banswer(?: is\b:?|\**\s?[:=])|final answer(?=\**$)|^#### (?=[-$\d][\d,.]*$))[\s*]*(.+)", re.I | re.M
 )
-_CHECKING = re.compile(r"^.{0,30}\b(check|verif)\w*\b.{0,30}:\W*$", re.I | re.M)
+_CHECKING = re.compile(r"^.{0,30}\b(check|verif)\w*\b.{0,70}:\W*$", re.I | re.M)
 _BOXED = re.compile(r"\\boxed\{((?:[^{}]|\{[^{}]*\})+)\}")
 _BOLD = re.compile(r"\*\*([^*\n]+)\*\*")
-_CONCLUSION = re.compile(r"^\W*(therefore|so|thus|hence|in total|in conclusion|altogether|overall)\b", re.I)
+_CONCLUSION = re.compile(
+    r"^\W*(therefore|so|thus|hence|in total|in conclusion|altogether|overall)\b|^\*\*[^*]+\.\*\*$", re.I
+)
 _SMALL_NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve"
 
 
@@ -38,14 +40,15 @@ def plain(text: str) -> str:
 
 def marked_answer(reply: str) -> str | None:
     """What the reply itself last marks as its answer."""
-    # A marker that opens a list heads the working, not the answer.
+    # A marker that opens a list heads the working, unless the first item has a figure in bold.
     worded = [found for found in _MARKER.finditer(reply) if not _opens_list(found)]
     marked = [*_BOXED.finditer(reply), *worded]
     return max(marked, key=lambda found: found.start(1))[1].strip() if marked else None
 
 
 def _opens_list(marker: re.Match[str]) -> bool:
-    return len(re.findall(r"\n\s*[-*•] ", marker.string[marker.start() :])) > 1 and "\n" in marker[0]
+    items = re.findall(r"\n\s*[-*•] ", marker.string[marker.start() :])
+    return len(items) > 1 and "\n" in marker[0] and not any(map(numbers, _BOLD.findall(marker[1])))
 
 
 def sentences(text: str) -> list[str]:
@@ -83,6 +86,9 @@ class NumericScorer:
         if numbers(marked):
             return str(_stated(marked, given))
         with_numbers = [sentence for sentence in sentences(without_checking(reply)) if numbers(sentence)]
+        sums = [sentence.rpartition("=")[2] for sentence in with_numbers if "=" in sentence]
+        if sums and not re.search("check|verif", reply, re.I):  # A result can equal a figure of the question.
+            given -= set(numbers(sums[-1])[:1])
         new = [sentence for sentence in with_numbers[-6:] if set(numbers(sentence)) - given]
         # A conclusion stands against the remarks that follow it, but not against further arithmetic.
         last_sum = max((place for place, sentence in enumerate(new) if "=" in sentence), default=0)
