@@ -61,7 +61,9 @@ def test_the_daemon_and_the_ui(tmp_path, server):
             "jobName": "__ASSET_JOB",
             "assetSelection": [node["assetKey"] for node in nodes],
         }
-        launched = ask(LAUNCH, selector=selector)["launchRun"]["run"]["runId"]
+        with study.writing("a person"):
+            launched = ask(LAUNCH, selector=selector)["launchRun"]["run"]["runId"]
+            wait_for(lambda: f"{launched} - Waiting for the study, which is held by a person" in log.read_text())
         wait_for(lambda: launched in succeeded())
         assert current_results(study).manifest.run.run_id != publisher
 

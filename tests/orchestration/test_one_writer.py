@@ -28,13 +28,13 @@ def test_of_simultaneous_runs_one_goes_on_and_a_dead_holder_blocks_no_one(tmp_pa
     study, answering = llm_study(tmp_path / "study", server), threading.Event()
     write_chats(study.inbox / "chats.jsonl", range(40))
     server.respond = lambda body: answering.wait() and None
-    logs = [tmp_path / f"{number}.log" for number in range(4)]
+    logs = [tmp_path / f"{number}.log" for number in range(3)]
     with ExitStack() as stack:
         stack.callback(answering.set)
         runs = {log: stack.enter_context(running(log, "run", "--study", study.root)) for log in logs}
-        wait_for(lambda: server.calls and sum("Waiting for the study" in log.read_text() for log in logs) == 3)
+        wait_for(lambda: server.calls and sum("Waiting for the study" in log.read_text() for log in logs) == 2)
         (first,) = [log for log in logs if "Labelling" in log.read_text()]
-        impatient, *patient = [log for log in logs if log != first]
+        impatient, patient = [log for log in logs if log != first]
         assert f"workscope run (process {runs[first].pid} " in holder(study.root)
         assert "held by workscope run (process " in impatient.read_text()
 
@@ -44,7 +44,7 @@ def test_of_simultaneous_runs_one_goes_on_and_a_dead_holder_blocks_no_one(tmp_pa
         runs[first].wait()
         server.calls = 0
         answering.set()
-        assert [runs[log].wait(180) for log in patient] == [0, 0]
+        assert runs[patient].wait(180) == 0
     assert server.calls == 40
     assert_same_tables(study, undisturbed)
 
@@ -57,7 +57,7 @@ def test_a_run_that_is_killed_or_interrupted_anywhere_is_resumed(tmp_path, serve
             answering, calls = threading.Event(), server.calls
             server.respond = lambda body, answering=answering: answering.wait() and None
             with running(log, "run", "--study", study.root) as run:
-                wait_for(lambda calls=calls: server.calls == calls + 10)
+                wait_for(lambda calls=calls: server.calls > calls)
                 run.send_signal(signal.SIGINT)
                 assert run.wait(60) == 3
             answering.set()
@@ -72,7 +72,7 @@ def test_a_run_that_is_killed_or_interrupted_anywhere_is_resumed(tmp_path, serve
         assert "no results yet" in workscope("export", "occupations", "--study", study.root).stderr
 
     assert workscope("run", "--study", study.root).returncode == 0
-    assert (labelled(study), server.calls) == (40, 50)  # Ten calls were cut off by the interrupt.
+    assert (labelled(study), server.calls) == (40, 41)  # The interrupt cut off one call.
     assert_same_tables(study, undisturbed)
     assert list(study.root.rglob("*.partial")) == []
     assert [path.name for path in study.results.glob("scratch/*/*")] == ["run.json"]

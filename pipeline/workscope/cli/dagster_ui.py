@@ -39,7 +39,8 @@ def dagster(
     notice(f"Starting Dagster at http://{LOOPBACK}:{port}. Ctrl-C stops it.")
     notice(f"It refreshes the study when a file lands in {folder.inbox}{when}.")
     environment = {**os.environ, "WORKSCOPE_STUDY": str(folder.root), "DAGSTER_HOME": str(home)}
-    command = [sys.executable, "-m", "dagster", "dev", "--module-name", "workscope.orchestration.definitions"]
+    quiet = "-Wignore:Function `dev_command`"  # Its advice, `dg dev`, is for projects made with dg.
+    command = [sys.executable, quiet, "-m", "dagster", "dev", "--module-name", "workscope.orchestration.definitions"]
     # A shell starts background jobs with SIGINT ignored, and Dagster then ignores SIGTERM too.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     os.execve(sys.executable, [*command, "--host", LOOPBACK, "--port", str(port)], environment)

@@ -42,7 +42,7 @@ class HoldingTheStudy(dg.Executor):
         study, run_id, publishes = self.study, plan_context.run_id, _publishes(execution_plan)
         with alive(study, run_id), ExitStack() as held:
             if who := holder(study.root):
-                yield dg.DagsterEvent.engine_event(plan_context, f"Waiting for the study, which is held by {who}.")
+                plan_context.log.info(f"Waiting for the study, which is held by {who}.")
             with raise_interrupts_as(dg.DagsterExecutionInterruptedError):
                 held.enter_context(study.writing(f"Dagster run {run_id}"))
             close_dead_runs(study, plan_context.instance)

@@ -64,6 +64,10 @@ def write_labels(study: StudyFolder, label_set: LabelSet, shard: str, labels: pl
 
 def current_labels(study: StudyFolder, label_set: LabelSet, rows: pl.DataFrame) -> pl.DataFrame:
     """The labels of `rows` (as from `read_all_rows`), without those of a conversation that has since grown."""
-    frames = [read_labels(study, label_set, shard) for shard in rows["shard"].unique().sort()]
-    keys = ["conversation_id", "content_hash"]
-    return pl.concat([Labels.create_empty(), *frames]).join(rows.select(keys), on=keys, how="semi")
+    keys, frames = ["conversation_id", "content_hash"], [Labels.create_empty()]
+    # Shard by shard: one join over all the nested matches takes several times the memory.
+    for (shard,), wanted in sorted(rows.select("shard", *keys).partition_by("shard", as_dict=True).items()):
+        labels = read_labels(study, label_set, str(shard))
+        current = labels.select(keys).with_row_index().join(wanted, on=keys, how="semi")["index"].sort()
+        frames.append(labels if len(current) == labels.height else labels[current])
+    return pl.concat(frames)
