@@ -19,7 +19,6 @@ ROOT = Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(ROOT / "tests"))
 
 from support.fake_openai import FakeOpenAI, default_answer, text_of  # noqa: E402
-
 from workscope.conversations.intake import take_in  # noqa: E402
 from workscope.conversations.population import study_population  # noqa: E402
 from workscope.labelling import estimates, registry  # noqa: E402

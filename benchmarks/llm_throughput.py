@@ -15,7 +15,6 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 
 from support.fake_openai import FakeOpenAI
-
 from workscope.labelling.labeller import Message, Transcript
 from workscope.labelling.single_call.labeller import open_labeller
 from workscope.study.folder import StudyFolder

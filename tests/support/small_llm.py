@@ -22,8 +22,8 @@ def serve_small_llm(shared, log):
     try:
         # Its first start installs it, which parallel test workers must not do at once.
         with FileLock(log.parents[2] / "small-llm.lock"), log.open("wb") as output:
-            # Its threads spin while they wait for each other: beside other tests, one is many times faster than two.
-            environment = {**os.environ, "OMP_THREAD_LIMIT": "1"}
+            # Its threads would spin while they wait for each other, which is ruinous beside other tests.
+            environment = {**os.environ, "OMP_WAIT_POLICY": "PASSIVE"}
             server = subprocess.Popen(command, env=environment, stdout=output, stderr=output, start_new_session=True)
             deadline = time.monotonic() + SECONDS_TO_INSTALL_AND_START
             while not _is_healthy(port):
