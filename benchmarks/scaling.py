@@ -141,7 +141,8 @@ def main(arguments: list[str] | None = None) -> None:
         f"{name} {(large.stages[name] - small.stages[name]) / more * 1e6:,.0f}"
         for name in (*STAGES.values(), "scoring")
     )
-    print(f"Each further conversation, in microseconds: {each}")
+    cpu = (large.cpu_seconds - small.cpu_seconds) / more * 1e6
+    print(f"Each further conversation, in microseconds: {each}; CPU in all {cpu:,.0f}")
     print(
         f"Each further conversation, in bytes of peak memory: {(large.megabytes - small.megabytes) / more * 1e6:,.0f}"
     )

@@ -82,7 +82,7 @@ def test_the_daemon_and_the_ui(tmp_path, server):
 
 
 def test_the_workspace_file_loads_the_demo(tmp_path):
-    (origin,) = location_origins_from_yaml_paths([str(CHECKOUT / "workspace.yaml")]).values()
+    (origin,) = location_origins_from_yaml_paths([str(CHECKOUT / "workspace.yaml")])
     command = [sys.executable, "-m", "dagster", "asset", "list", "-m", origin.loadable_target_origin.module_name]
     (tmp_path / "dagster.yaml").write_text((CHECKOUT / "dagster.yaml").read_text())
     environment = os.environ | {"DAGSTER_HOME": str(tmp_path)}

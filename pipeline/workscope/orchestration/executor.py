@@ -18,7 +18,7 @@ from workscope.orchestration.resources import ON_WORKERS, RECORD_FILE, open_run,
 from workscope.study.atomic import TEMPORARY_SUFFIX
 from workscope.study.folder import StudyFolder
 from workscope.study.lock import holder
-from workscope.study.results import draft_results
+from workscope.study.results import current_results, draft_results
 
 
 class HoldingTheStudy(dg.Executor):
@@ -77,6 +77,9 @@ def _publishes(plan: Any) -> bool:
 def _remove_leftovers(study: StudyFolder) -> None:
     """What a killed run left behind."""
     shutil.rmtree(scratch_folder(study.root), ignore_errors=True)
+    current, newest = current_results(study), max(study.results.glob("[0-9]*"), default=None)
+    if newest and (current is None or newest > current.folder):  # It never became current.
+        shutil.rmtree(newest, ignore_errors=True)
     for folder in ("store", "store/labels/*", "results", "results/*"):
         for path in study.root.glob(f"{folder}/.*{TEMPORARY_SUFFIX}"):
             path.unlink(missing_ok=True)

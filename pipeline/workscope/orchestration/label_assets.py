@@ -88,7 +88,7 @@ def finish_labelling(run: dg.ResourceParam[Run], shards: list[dict[str, Any]]) -
     spending = spent(run.study, run_id=run.options.run_id)
     _record(run, answered=outcome.answered, stopped=outcome.stopped, spending=spending)
     dropped = drop_expired_text(run.study, run.label_set, datetime.now(UTC))
-    facts = {"label_set": run.label_set.id, "shards": len(shards), "texts_dropped": dropped}
+    facts: dict[str, Any] = {"label_set": run.label_set.id, "shards": len(shards), "texts_dropped": dropped}
     return dg.Output(None, metadata={**facts, **outcome.model_dump(), **spending.model_dump()})
 
 

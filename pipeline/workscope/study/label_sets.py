@@ -64,7 +64,8 @@ def write_labels(study: StudyFolder, label_set: LabelSet, shard: str, labels: pl
 
 def current_labels(study: StudyFolder, label_set: LabelSet, rows: pl.DataFrame) -> pl.DataFrame:
     """The labels of `rows` (as from `read_all_rows`), without those of a conversation that has since grown."""
-    keys, frames = ["conversation_id", "content_hash"], [Labels.create_empty()]
+    keys = ["conversation_id", "content_hash"]
+    frames: list[pl.DataFrame] = [Labels.create_empty()]
     # Shard by shard: one join over all the nested matches takes several times the memory.
     for (shard,), wanted in sorted(rows.select("shard", *keys).partition_by("shard", as_dict=True).items()):
         labels = read_labels(study, label_set, str(shard))

@@ -37,13 +37,13 @@ def check_servers() -> None:
     broker = cluster_broker()
     if broker is None:
         return
-    import kombu
     import sqlalchemy
+    from kombu.connection import Connection
 
     advice = "Check that the server is running, and the address and password (percent-encoded) in that variable."
     try:
         options = {"socket_connect_timeout": TIMEOUT_SECONDS, "socket_timeout": TIMEOUT_SECONDS, "max_retries": 0}
-        with kombu.Connection(broker, transport_options=options) as connection:
+        with Connection(broker, transport_options=options) as connection:  # type: ignore[no-untyped-call]
             connection.connect()
     except Exception:
         raise UserError(f"Cannot connect to Redis at {REDIS_VARIABLE}. {advice}") from None

@@ -39,7 +39,8 @@ RESULT_SECONDS = 3.0  # From a worker's last write to its result's arrival.
 MOST_DEATHS = 3
 HINT_SECONDS, PATIENCE_SECONDS = 15.0, 900.0
 
-core_execution_loop.TICK_SECONDS = 0.1  # Its pause after each layer of steps.
+# Its pause after each layer of steps is a second, which is most of a small refresh.
+core_execution_loop.TICK_SECONDS = 0.1  # type: ignore[assignment]
 
 
 def queue_name(root: Path) -> str:
@@ -54,7 +55,7 @@ class ShardsOnWorkers(CeleryExecutor):
             "broker_transport_options": {"visibility_timeout": REDELIVERY_SECONDS, "max_retries": 3},
             "broker_connection_retry_on_startup": True,
         }
-        super().__init__(RetryMode.DISABLED, broker=broker, backend=broker, config_source=settings)
+        super().__init__(RetryMode.DISABLED, broker=broker, backend=broker, config_source=settings)  # type: ignore[no-untyped-call]
         self.root, self.sent, self.done = root, 0, 0
         self.last_sign_of_work, self._hinted = time.monotonic(), False
 
