@@ -26,7 +26,7 @@ def test_files_of_each_shape_become_one_answer_per_conversation_and_annotator(tm
         MATCHES,
         ["a", "Ana", "human", "user", EDIT.lower(), "Moderate"],
         ["a", "ana", "Human", "User goal", title, ""],
-        ["a", "Ana", "human", "ai", "", ""],
+        ["a", "Ana", "human", "ai", "NA", "NA"],
     )
     completed = write_csv(tmp_path / "c.csv", COMPLETED, ["a", "ANA", "human", "FALSE"], ["b", "Ana", "human", ""])
     labels = read(matches, completed)

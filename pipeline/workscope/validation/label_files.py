@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import polars as pl
+import polars.selectors as cs
 
 from workscope.conversations.tabular import ROW, read_table
 from workscope.errors import UserError
@@ -27,6 +28,7 @@ COLUMNS = {
 }
 SHEET_SIDES = {"user": "user_goal", "ai": "ai_action"}
 NO_MATCH = "no match"
+MISSING = ["NA", "N/A", "n/a", "NaN", "nan", "NULL", "null"]  # As R, pandas and databases write a blank.
 MOST_FAULTS_SHOWN = 20
 
 _SIDES = {name: side for side in SIDES for name in (side, SHEET_SIDES[side])}
@@ -93,7 +95,8 @@ def _rows(path: Path) -> Iterator[Cells]:
         raise UserError(f"{path} has a column side but none named iwa_id. Rename the one that holds the activities.")
     if is_sheet and table["annotator"].drop_nulls().n_unique() == 1:  # One person's sheet needs their name only once.
         table = table.with_columns(pl.col("annotator").fill_null(pl.col("annotator").drop_nulls().first()))
-    return table.iter_rows(named=True)
+    labels = cs.string() - cs.by_name("conversation_id", "annotator")
+    return table.with_columns(labels.as_expr().replace(MISSING, None)).iter_rows(named=True)
 
 
 class _UnknownConversation(Fault):
