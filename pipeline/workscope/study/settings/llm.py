@@ -42,7 +42,7 @@ class Llm(Section):
     """Likewise, in tokens."""
     retries: int = Field(default=6, ge=0, le=20)
     """How often a call is repeated after a passing fault."""
-    timeout_seconds: float = Field(default=300, gt=0)
+    timeout_seconds: float = Field(default=600, gt=0)
     """How long to wait for one answer."""
     context_tokens: int | None = Field(default=None, ge=1024, examples=[8192])
     """The model's context. vLLM and llama.cpp report theirs; Ollama needs it set."""
