@@ -210,7 +210,7 @@ class View:
     def rate(self, hit: Mask, base: Mask) -> float | None:
         """A plain proportion of this view's conversations, unless too few users are behind it."""
         among = base & self.kept
-        users = pl.Series(self.snapshot.disclosure.person[among]).n_unique()
+        users = self.snapshot.disclosure.users_among(among)
         return float(hit[among].mean()) if users >= (1 if self.keep is None else self.snapshot.minimum) else None
 
     def named(self, frame: pl.DataFrame) -> pl.DataFrame:

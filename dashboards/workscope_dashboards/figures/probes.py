@@ -9,8 +9,8 @@ from workscope_dashboards.figures.rows import Series, dots
 from workscope_dashboards.figures.style import FIRST, NEUTRAL, SCORE, SECOND, axis
 
 HISTORIES = (
-    Series("correct", "Right answers", SCORE),
-    Series("poisoned", "Wrong answers", FIRST, "square"),
+    Series("correct", "Right history", SCORE),
+    Series("poisoned", "Wrong history", FIRST, "square"),
     Series("poisoned_told", "Wrong, and told so", SECOND, "diamond"),
 )
 MEASURES = (

@@ -14,6 +14,8 @@ from workscope.scoring.estimate import Evidence
 from workscope.scoring.metrics import activity_grid
 from workscope.tables.vocabulary import SIDES
 
+SAMPLE_STEP = 50
+
 
 @dataclass(frozen=True)
 class Disclosure:
@@ -25,12 +27,17 @@ class Disclosure:
     @cached_property
     def person(self) -> Integers:
         unknown = -1 - pl.int_range(pl.len())
-        return np.asarray(self.evidence.conversations.select(pl.coalesce("user_number", unknown)).to_series())
+        return np.asarray(
+            self.evidence.conversations.select(pl.coalesce("user_number", unknown).cast(pl.Int64)).to_series()
+        )
 
     def users(self, keep: Mask | None = None) -> int:
         """Of the conversations that enter the shares."""
         counted = self.evidence.observations.counted
-        return pl.Series(self.person[counted if keep is None else counted & keep]).n_unique()
+        return self.users_among(counted if keep is None else counted & keep)
+
+    def users_among(self, among: Mask) -> int:
+        return pl.Series(self.person[among]).n_unique()
 
     def allows(self, keep: Mask) -> bool:
         return self.users(keep) >= self.minimum
@@ -48,14 +55,17 @@ class Disclosure:
     def cells(self, keep: Mask) -> pl.DataFrame:
         """Per side and activity within `keep`: may its share, its completion and its thumbs be shown?"""
         observed = self.evidence.observations
-        chosen = np.flatnonzero(keep[observed.match_row])
-        row = observed.match_row[chosen]
         bases = {"shown": observed.counted, "completion_shown": observed.judged, "thumbs_shown": observed.thumbed}
-        cell, person, cells = observed.match_cell[chosen], self.person[row], len(SIDES) * observed.activities
-        columns = []
+        cells, columns = len(SIDES) * observed.activities, []
         for name, base in bases.items():
-            among = base[row]
-            columns.append(pl.Series(name, _distinct(cell[among], cells, person[among]) >= self.minimum))
+            unsettled, enough = (base & keep)[observed.match_row], np.zeros(cells, np.bool_)
+            # A sample of the matches settles the common activities, which leaves few to count in full.
+            for step in (SAMPLE_STEP, 1):
+                chosen = np.flatnonzero(unsettled)[::step]
+                person = self.person[observed.match_row[chosen]]
+                enough |= _distinct(observed.match_cell[chosen], cells, person) >= self.minimum
+                unsettled &= ~enough[observed.match_cell]
+            columns.append(pl.Series(name, enough))
         return activity_grid(self.evidence.iwa_ids).with_columns(columns)
 
 
@@ -98,7 +108,5 @@ def hide_departments(workforce: pl.DataFrame, minimum: int) -> pl.DataFrame:
 
 
 def _distinct(group: Integers, groups: int, person: Integers) -> Integers:
-    counts = pl.DataFrame({"group": group, "person": person}).group_by("group").agg(pl.col("person").n_unique())
-    users = np.zeros(groups, np.int64)
-    users[counts["group"].to_numpy()] = counts["person"].to_numpy()
-    return users
+    pairs = np.sort(person * groups + group)
+    return np.bincount(pairs[np.diff(pairs, prepend=pairs[:1] - 1) != 0] % groups, minlength=groups)

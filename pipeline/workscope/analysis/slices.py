@@ -156,9 +156,10 @@ def _rates(disclosure: Disclosure, draws: Floats, group: Integers, groups: int, 
     rates = {}
     for name, (hit, base) in measures.items():
         among = base & inside
+        rows = np.flatnonzero(among)
         hits, trials = (
-            np.bincount(place[rows], minlength=shape[0] * shape[1]).reshape(shape).astype(np.float64)
-            for rows in (among & hit, among)
+            np.bincount(place[rows], weights, minlength=shape[0] * shape[1]).reshape(shape).astype(np.float64)
+            for weights in (hit[rows], None)
         )
         size, users = trials.sum(axis=0), disclosure.users_by(group, groups, among)
         rates[name] = Rate(ratio(hits.sum(axis=0), size), ratio(draws @ hits, draws @ trials), size, users)
@@ -178,7 +179,7 @@ def _differences(a: Floats, b: Floats, error: Floats, users: Integers | int) -> 
     # Student's t on the number of users, since a bootstrap of few users understates the spread.
     freedom = np.maximum(users - 1, 1)
     margin = stats.t.isf(ALPHA / 2, freedom) * error
-    p = 2 * stats.t.sf(ratio(np.abs(a - b), error), freedom)
+    p = 2 * stats.t.sf(np.abs(a - b) / np.maximum(error, 1e-9), freedom)
     interval = with_interval("difference", a - b, (a - b - margin, a - b + margin))
     return pl.DataFrame(as_series({"first": a, "second": b, **interval, "p": p}))
 
