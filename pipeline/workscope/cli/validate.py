@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from workscope.cli.options import DEFAULT_STUDY, StudyOption
-from workscope.errors import UserError
+from workscope.errors import StoppedEarly, UserError
 from workscope.progress import notice
 
 if TYPE_CHECKING:
@@ -46,7 +46,10 @@ def validate(
 
     from workscope.orchestration.runs import refresh
 
-    results = refresh(folder, RunOptions(publish_only=True))
+    try:
+        results = refresh(folder, RunOptions(publish_only=True))
+    except StoppedEarly as stop:  # As when the labeller has changed since the last run.
+        raise StoppedEarly(f"{stop} The annotators' labels are kept: run `workscope run`, then validate.") from stop
     given = results.table("given_labels").select("conversation_id").unique()
     statuses = results.table("conversations").join(given, on="conversation_id", how="semi")["status"]
     if left_out := statuses.filter(statuses != "labelled").value_counts().sort("status").rows():
