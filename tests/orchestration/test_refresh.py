@@ -7,7 +7,6 @@ from dagster._core.definitions.job_base import InMemoryJob
 from dagster._core.execution.api import execute_run
 
 from support.commands import workscope
-from support.fake_openai import error
 from support.refreshing import chat_lines, labelled, llm_study, shard_files, write_chats
 from workscope.conversations.arrivals import settled_inbox_files
 from workscope.errors import UserError
@@ -25,7 +24,7 @@ def materialize(study, *names):
 
 
 def test_a_study_over_several_nights(tmp_path, server):
-    study = llm_study(tmp_path, server, {"refresh.keep_results": 2, "llm.retries": 0})
+    study = llm_study(tmp_path, server, {"refresh.keep_results": 2})
 
     def night(numbers=None, *flags):
         if numbers:
@@ -53,7 +52,7 @@ def test_a_study_over_several_nights(tmp_path, server):
     assert len(before) == 2
 
     # A bad night does not replace good results, and the next one labels only what failed.
-    server.respond = lambda body: error(500)
+    server.respond = lambda body: "Not JSON."
     bad = night(range(15, 20))
     assert bad.returncode == 3
     assert "The last results are unchanged" in bad.stderr

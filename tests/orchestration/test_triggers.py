@@ -17,6 +17,8 @@ from workscope.orchestration.definitions import build_definitions
 from workscope.study.run_options import RunOptions
 from workscope.study.settings.refresh import Refresh
 
+CRON_PARTS = ["*", "0", "2", "7", "07", "31", "60", "feb", "sun", "sat", "-", "/", ","]
+
 
 @pytest.fixture(scope="module")
 def instance():
@@ -114,7 +116,7 @@ def test_a_bad_schedule_is_refused(study, line, advice):
 @settings(max_examples=200)
 @given(
     st.integers(0, 4),
-    st.lists(st.sampled_from(["*", "0", "2", "7", "07", "31", "60", "feb", "sun", "sat", "-", "/", ","]), max_size=5),
+    st.lists(st.sampled_from(CRON_PARTS), max_size=5),
 )
 def test_dagster_takes_every_schedule_that_the_settings_take(place, parts):
     fields = ["0", "5", "30", "*", "*"]
