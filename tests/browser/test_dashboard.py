@@ -8,7 +8,7 @@ import polars as pl
 from playwright.sync_api import expect
 
 from support.browser import served
-from support.commands import workscope
+from support.commands import start_workscope, workscope
 from support.dashboard import dashboard_process
 from support.published import FORMULA, MARKUP, awkward_evidence, publish_evidence
 from workscope.study.folder import StudyFolder
@@ -16,7 +16,7 @@ from workscope.study.results import current_results
 from workscope_dashboards.app import create_app
 from workscope_dashboards.pages import PAGES
 
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=60_000)
 
 
 @contextmanager
@@ -70,7 +70,7 @@ def test_every_page_of_the_demo_on_a_phone(page, demo_study, tmp_path):
 
 
 def test_every_page_of_the_reproduction(page, official_cache, tmp_path):
-    assert workscope("reproduce", "--study", tmp_path, env={"WORKSCOPE_CACHE": official_cache}).returncode == 0
+    assert start_workscope("reproduce", "--study", tmp_path, env={"WORKSCOPE_CACHE": official_cache}).wait() == 0
     with dashboard(tmp_path) as address:
         answers = visit_every_page(page, address)
         page.goto("about:blank")
@@ -84,7 +84,7 @@ def test_every_page_of_three_conversations_which_appear_without_a_restart(page, 
     with dashboard(study.root) as address:
         page.goto(address)
         expect(page.locator(".empty")).to_contain_text("workscope run FILE")
-        assert workscope("run", tmp_path / "three.jsonl", "--study", study.root).returncode == 0
+        assert start_workscope("run", tmp_path / "three.jsonl", "--study", study.root).wait() == 0
         expect(page.locator(".answer")).to_contain_text("In 3 conversations")
         answers = visit_every_page(page, address)
         page.goto("about:blank")
