@@ -1,7 +1,7 @@
 """Blocks as Dash components. Text only ever becomes a text node, so no markup in it can run."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import plotly.graph_objects as go
@@ -12,6 +12,8 @@ from workscope_dashboards import blocks, wording
 from workscope_dashboards.figures.style import CONFIG, plain, wrapped
 from workscope_dashboards.table_components import table
 from workscope_dashboards.visit import Visit
+
+REPORT_ROWS = 12
 
 
 def prose(text: str) -> list[Any]:
@@ -63,7 +65,9 @@ class Renderer:
             case blocks.Chart():
                 return self._chart(block)
             case blocks.Table():
-                return table(block, self.visit if self.live else None)
+                if self.live:
+                    return table(block, self.visit)
+                return table(replace(block, rows=min(block.rows, REPORT_ROWS)), None)
             case _ if not self.live:
                 return None
             case blocks.Link():

@@ -88,7 +88,7 @@ def _markup(node: Any) -> str:
         return "".join(map(_markup, node))
     if not isinstance(node, Component):
         return "" if node is None else escape(str(node))
-    props = node.to_plotly_json()["props"]
+    props = node.to_plotly_json()["props"]  # type: ignore[no-untyped-call]
     if isinstance(node, dcc.Graph):
         figure = to_json_plotly(props["figure"].to_plotly_json() | {"config": props["config"]})
         return f'<div style="height:{props["style"]["height"]}" data-figure="{escape(figure)}"></div>'

@@ -37,7 +37,7 @@ def treemap(occupations: pl.DataFrame) -> go.Figure:
         parents=nodes["parent"].to_list(),
         values=nodes["employment"].to_list(),
         labels=[
-            wrapped(title, *((28, 1) if parent in ("", "all") else (16, 4)))
+            wrapped(title, *((24, 1) if parent in ("", "all") else (16, 4)))
             for title, parent in nodes.select("title", "parent").rows()
         ],
         branchvalues="total",
@@ -131,7 +131,7 @@ def flows(links: pl.DataFrame) -> go.Figure:
         node={
             "label": [wrapped(name, 26, 2) for name in sources + targets],
             "color": [NEUTRAL] * len(sources) + [SCORE] * len(targets),
-            "pad": 20,
+            "pad": 29,
             "thickness": 10,
             "line": {"width": 0},
             "hovertemplate": "%{label}<extra></extra>",
@@ -144,7 +144,7 @@ def flows(links: pl.DataFrame) -> go.Figure:
             "hovertemplate": "%{source.label} adds %{value}<br>to %{target.label}<extra></extra>",
         },
     )
-    return figure([trace], 60 + 36 * max(len(sources), len(targets)), margin=MARGIN)
+    return figure([trace], 60 + 44 * max(len(sources), len(targets)), margin=MARGIN)
 
 
 def _hover(row: dict[str, object]) -> str:

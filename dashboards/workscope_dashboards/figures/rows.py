@@ -52,7 +52,7 @@ def stacked_bars(frame: pl.DataFrame, label: str, series: Sequence[Series], titl
             x=frame[one.column].to_list(),
             y=list(range(frame.height)),
             orientation="h",
-            width=0.3,
+            width=0.22,
             name=plain(one.name),
             marker_color=one.colour,
             hovertext=[

@@ -35,7 +35,7 @@ def build(visit: Visit) -> Content:
         details.append(f"The AI's commonest action is {action}.")
     if ranked.height and (ranked["rank_high"][0] or 1) > 1:
         details.append(f"In another sample, {ranked['title'][0]} could rank as low as {ranked['rank_high'][0]:,}.")
-    work = [
+    work: list[Block] = [
         Beside([_side_chart(view, side) for side in SIDES]),
         Link("All activities", visit.filters.link("/activities")),
     ]
@@ -48,7 +48,7 @@ def build(visit: Visit) -> Content:
             Link(f"All {view.occupations.height:,} occupations", visit.filters.link("/occupations")),
         ]
         sections.append(Section("Whose work it applies to", blocks))
-    verdicts = [
+    verdicts: list[Block] = [
         Bullets([*trust.verdicts(view.snapshot), *view.snapshot.labeller_caveats, *view.snapshot.edition.caveats]),
         Link("Validation and sensitivity", visit.filters.link("/trust")),
     ]
@@ -63,7 +63,7 @@ def _stats(view: View) -> Stats:
         return Stats(
             [
                 Stat("Occupations scored", wording.number(view.occupations.height)),
-                Stat("US workers in them", wording.number(view.occupations["employment"].sum())),
+                Stat("US workers in them", wording.number(int(view.occupations["employment"].sum()))),
                 *(
                     Stat(f"{wording.SIDE_NAMES[side]}s covered", str(covered.filter(side=side).height))
                     for side in SIDES

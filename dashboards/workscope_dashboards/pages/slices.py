@@ -205,7 +205,7 @@ def _months(view: View) -> list[Block]:
         title = "The commonest user goals" if len(series) > 1 else f"The share of {wording.quoted(series[0].name)}"
         blocks.append(Chart(title, lines(months, "month", series, wording.share, tickformat=PERCENT_TICKS), gap))
     month = Column("value", "Month", wording.month_name)
-    return [*blocks, Table("months", "Size and rates", rates, [month, *RATE_COLUMNS], rows=12)]
+    return [*blocks, Table("months", "Size and rates by month", rates, [month, *RATE_COLUMNS], rows=12)]
 
 
 PAGE = Page("/slices", "Trends and slices", "How does use differ between groups, and over time?", build)

@@ -101,9 +101,10 @@ def hide_departments(workforce: pl.DataFrame, minimum: int) -> pl.DataFrame:
     use = pl.col(
         "conversations", "active_users", "users_per_head", "conversations_per_user", "expected_users", "adoption"
     )
+    few = f"Use is not shown: it has fewer than {minimum} users, or the conversations spell its name differently."
     return workforce.filter(pl.col("headcount") >= minimum).with_columns(
         pl.when(enough).then(use).name.keep(),
-        note=pl.when(enough).then("note").otherwise(pl.lit(f"Fewer than {minimum} users name this department.")),
+        note=pl.when(enough).then("note").otherwise(pl.lit(few)),
     )
 
 

@@ -47,7 +47,7 @@ def rates_by(
     """One row per value with enough users: conversations, users, and the rates of completion, thumbs and work."""
     inside = (group >= 0) if keep is None else (group >= 0) & keep
     rates = _rates(disclosure, draws, group, len(values), inside)
-    columns = {}
+    columns: dict[str, Floats] = {}
     for name, rate in rates.items():
         cases = rate.size * np.minimum(rate.value, 1 - rate.value)
         figures = with_interval(name, rate.value, proportion_interval(rate.value, rate.replicates, rate.size, cases))
