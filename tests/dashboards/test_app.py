@@ -134,6 +134,12 @@ def test_a_study_with_nothing_to_show_says_why(study):
     reader = Reader(study)
     for path in PATHS:
         assert "workscope run FILE" in reader.page(path)
+    pending = conversation(status="pending", completion=None, use=None)
+    publish_evidence(study.root, evidence_of([pending], load_edition("bundled"), replicates=20))
+    assert [path for path in PATHS if "No conversation is labelled" not in reader.page(path)] == [
+        "/workforce",
+        "/trust",
+    ]
     publish_evidence(study.root, evidence_of([conversation()], load_edition("bundled"), replicates=20))
     assert "In 1 conversation, no occupation scores above 0." in reader.page("/")
     assert "workscope run --headcount FILE" in reader.page("/workforce")

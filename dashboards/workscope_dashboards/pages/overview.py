@@ -35,6 +35,8 @@ def build(visit: Visit) -> Content:
         details.append(f"The AI's commonest action is {action}.")
     if ranked.height and (ranked["rank_high"][0] or 1) > 1:
         details.append(f"In another sample, {ranked['title'][0]} could rank as low as {ranked['rank_high'][0]:,}.")
+    if view.filters:
+        details.append(f"Activities with fewer than {view.snapshot.minimum} users under these filters are hidden.")
     work: list[Block] = [
         Beside([_side_chart(view, side) for side in SIDES]),
         Link("All activities", visit.filters.link("/activities")),

@@ -42,10 +42,10 @@ def validation_section(visit: Visit, snapshot: Snapshot) -> Section:
         Column("target", "Label", TARGET_NAMES.__getitem__, beneath="raters"),
         Column("n", "Conversations", wording.number, essential=False),
         Column("kappa", "Kappa", wording.decimal),
-        Column("paper_kappa", "In the paper"),
+        Column("paper_kappa", "The paper, with people"),
         Column("f1", "F1", wording.decimal, essential=False),
         Column("scope_error", "Scope error", wording.decimal, essential=False),
-        Column("paper_scope_error", "In the paper", wording.decimal, essential=False),
+        Column("paper_scope_error", "The paper's error", wording.decimal, essential=False),
     ]
     note = " ".join(
         ["Kappa is 0 for chance and 1 for full agreement.", *agreement["note"].drop_nulls().unique().sort()]

@@ -62,6 +62,7 @@ def build(visit: Visit) -> Content:
         Column("conversations_per_user", "Conversations a user", lambda mean: f"{mean:,.1f}", essential=False),
         Column("adoption", "Use", wording.capitalised),
     ]
+    columns = [column for column in columns if departments[column.key].count()]
     notes = departments.drop_nulls("note").group_by("note", maintain_order=True).agg("department")
     reasons = [
         f"{wording.listed(names) if len(names) < 4 else f'{len(names)} departments'}: {note}"
