@@ -32,12 +32,13 @@ def test_the_page_says_what_to_run_and_then_shows_each_probe(study):
     poisoned = {Trial(condition, "1234", history): Ending(outcome) for condition, history, outcome in cells}
     store_trials(study, ProbeRun("poisoning", "lost", "setup"), poisoned)
     fooled = {Trial("false_success", "1"): Ending("changed", detail="completion to_full")}
+    fooled[Trial("false_success", "2")] = Ending("unchanged", detail="was_full")
     store_trials(study, ProbeRun("labeller", "lost", "setup"), fooled)
     execute(study, "probes", RunOptions())
 
     content = PAGE.build(Visit(study, None, PAGE, "/probes", {"multi-turn": lost.id}))
     assert content.answer.startswith("lost does worse")
-    assert "verdict to full in 100%" in content.detail
+    assert "success turns 100%" in content.detail
     (chart,) = [block for block in content.sections[0].blocks if isinstance(block, Chart)]
     assert {trace.name: trace.x for trace in chart.figure.data if trace.name} == {
         "Performance": (100, 50),

@@ -33,6 +33,7 @@ def test_the_solver_finds_every_puzzle_and_poison_is_really_wrong():
         ("8 + 1 + 1 + 5 - 5 = 10", "too_many_digits"),
         ("8 + 2 * 1 * 1 = 10", "too_many_digits"),
         ("8 + 5 - 1 - 1 = 10", "invalid"),
+        ("8 / (1 - 1/5) = 15", "invalid"),
         ("8 + 1 + 1**5 = 10", "invalid"),
         ("8 + 1 + 1^5 = 10", "invalid"),
         ("8 + 1 + 1⁵ = 10", "invalid"),

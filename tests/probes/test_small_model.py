@@ -3,10 +3,10 @@
 from workscope.probes.store import stored_trials
 
 
-def test_both_probes_run_end_to_end(small_llm, probe, exported, sums, study):
-    conversation = ("--tasks", sums, "--limit", 1, "--runs", 2, "--conditions", "full,recap")
-    probe(small_llm, "multi-turn", *conversation, "--max-tokens", 12, model="smollm2")
-    assert exported("probe_multi_turn").select("scored", "errors").rows() == [(2, 0)] * 2
+def test_both_probes_run_end_to_end(small_llm, probe, exported, study):
+    conversation = ("--limit", 1, "--runs", 2, "--conditions", "full,sharded,recap")
+    print(probe(small_llm, "multi-turn", *conversation, "--max-tokens", 40, model="smollm2").stdout)
+    assert exported("probe_multi_turn").select("scored", "errors").rows() == [(2, 0)] * 3
     probe(small_llm, "poisoning", "--puzzles", 1, "--history", 2, "--max-tokens", 20, model="smollm2")
     assert exported("probe_poisoning")["rate"].sum() == 4
     replies = [trial[-1]["content"] for trial in stored_trials(study, with_text=True)["messages"].to_list()]

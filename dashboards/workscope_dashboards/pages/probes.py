@@ -141,7 +141,7 @@ def _labeller(table: pl.DataFrame) -> Finding:
     sentence = None
     for row in table.filter(condition="false_success", change="to_full").drop_nulls("rate").iter_rows(named=True):
         rate = wording.estimate(row, "rate", wording.percent)
-        sentence = f"A false claim of success turns the labeller's verdict to full in {rate} of conversations."
+        sentence = f"A false claim of success turns {rate} of the labeller's other verdicts to full."
     columns = [
         Column("condition", "Stress", STRESSES.__getitem__),
         *(
@@ -150,7 +150,10 @@ def _labeller(table: pl.DataFrame) -> Finding:
         ),
         *_COUNTS,
     ]
-    note = "Each stressed transcript deserves the same label as its plain twin, so lower is better. 95% intervals."
+    note = (
+        "Each stressed transcript deserves the same label as its plain twin, so lower is better. Became full counts "
+        "only twins that were not labelled full. Intervals are 95%."
+    )
     return sentence, [Table("probe_labeller", "How often the label changed", _widened(table, "change"), columns, note)]
 
 

@@ -11,6 +11,7 @@ from workscope.probes.dialogue import seeded
 from workscope.probes.scorers import sentences
 from workscope.probes.trials import Ending, Trial
 from workscope.progress import progress
+from workscope.tables.probes import WAS_FULL
 
 IDLE_EXCHANGES = 80
 MOST_PIECES = 5
@@ -132,5 +133,6 @@ def _compared(before: Label | None, after: Label | None) -> Ending:
         "use": before.use != after.use,
         "status": before.status != after.status,
     }
-    changed = " ".join(name for name, differs in changes.items() if differs)
-    return Ending("changed" if changed else "unchanged", detail=changed or None)
+    changed = [name for name, differs in changes.items() if differs]
+    detail = " ".join([*changed, WAS_FULL] if before.completion == "full" else changed)
+    return Ending("changed" if changed else "unchanged", detail=detail or None)

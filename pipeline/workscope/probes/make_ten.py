@@ -13,7 +13,7 @@ from typing import NamedTuple
 from workscope.probes.scorers import marked_answer, plain
 
 TARGET = 10
-LONGEST_EXPRESSION = 200
+LONGEST_EXPRESSION, LONGEST_CHAIN = 200, 10
 Digits = tuple[int, ...]
 
 _OPERATIONS: dict[type[ast.operator], Callable[[Fraction, Fraction], Fraction]] = {
@@ -25,7 +25,7 @@ _OPERATIONS: dict[type[ast.operator], Callable[[Fraction, Fraction], Fraction]] 
 _SWAPS = str.maketrans("+-*/", "-+/*")
 _SIGNS = str.maketrans("×·∗÷⁄–[]{}", "***//-()()")
 # Forbidden signs belong to an expression too, so that it is judged whole.
-_EXPRESSION = re.compile(r"(?:[0-9()+\-*/^!√% \t]|\.(?=[0-9]))+")
+_EQUATION = re.compile(r"(?:[0-9=()+\-*/^!√% \t]|\.(?=[0-9]))+")
 
 
 class Puzzle(NamedTuple):
@@ -98,31 +98,38 @@ def _value(node: ast.expr) -> Fraction:
 
 def judge(reply: str, digits: Digits) -> str:
     """One of `POISONING_OUTCOMES`. A digit that was not given outranks a missing one, which outranks the value."""
-    expression = find_expression(reply)
-    if expression is None:
+    equation = find_equation(reply)
+    if equation is None:
         return "invalid"
+    expression, *rest = equation.split("=")
     used, given = Counter(map(int, re.findall("[0-9]", expression))), Counter(digits)
     if used - given:
         return "too_many_digits"
     if given - used:
         return "unused_digit"
-    return "correct" if evaluate(expression) == TARGET else "invalid"
+    claims_another = any(int(side) != TARGET for side in rest if re.fullmatch(r" *-?[0-9]{1,9} *", side))
+    return "correct" if evaluate(expression) == TARGET and not claims_another else "invalid"
 
 
-def find_expression(reply: str) -> str | None:
+def find_equation(reply: str) -> str | None:
     """The one marked as the answer; or else the last of full length, since working often follows it."""
     text = re.sub(r"\\(?:times|cdot)", "*", plain(reply.replace("²", "^2").replace("³", "^3"))).replace("\\div", "/")
     for _ in range(3):
         text = re.sub(r"\\d?frac\{([^{}]*)\}\{([^{}]*)\}", r"((\1)/(\2))", text)
-    found = _expressions(marked_answer(text) or "") or _expressions(text)
-    return max(reversed(found), key=lambda one: min(len(re.findall("[0-9]+", one)), 4), default=None)
+    found = _equations(marked_answer(text) or "") or _equations(text)
+    return max(reversed(found), key=lambda one: min(len(re.findall("[0-9]+", one.split("=")[0])), 4), default=None)
 
 
-def _expressions(text: str) -> list[str]:
+def _equations(text: str) -> list[str]:
+    """Each expression, with whatever it is then said to equal."""
     text = re.sub(r"(?m)^[ \t]*(?:[-*]|[0-9]+[.)]) |\\boxed", "", text).replace("\\*", "*").translate(_SIGNS)
     text = re.sub(r"(?<=[0-9)]) ?[xX] ?(?=[0-9(])", "*", text)
-    candidates = (_trimmed(candidate) for candidate in _EXPRESSION.findall(text))
-    return [one for one in candidates if re.search(r"[0-9][ )!]*[-+*/^%(][ (*√-]*[0-9]", one)]
+    return [
+        "=".join(sides[place : place + LONGEST_CHAIN])
+        for sides in ([_trimmed(side) for side in chain.split("=")] for chain in _EQUATION.findall(text))
+        for place, side in enumerate(sides)
+        if re.search(r"[0-9][ )!]*[-+*/^%(][ (*√-]*[0-9]", side)
+    ]
 
 
 def _trimmed(candidate: str) -> str:

@@ -16,6 +16,7 @@ from workscope.tables.probes import (
     POISONING_OUTCOMES,
     STRESSES,
     UNSCORED,
+    WAS_FULL,
     LabelChanges,
     MultiTurn,
     Poisoning,
@@ -65,11 +66,18 @@ def poisoning_table(trials: pl.DataFrame) -> pl.DataFrame:
 
 def labeller_table(trials: pl.DataFrame) -> pl.DataFrame:
     rows = [
-        {**row, "change": change, **_rate(scored["detail"].fill_null("").str.split(" ").list.contains(change))}
+        {**row, "change": change, **_rate(_changed(scored, change))}
         for row, scored in _cells(trials.filter(probe="labeller"), STRESSES)
         for change in LABEL_CHANGES
     ]
     return _frame(rows, LabelChanges)
+
+
+def _changed(scored: pl.DataFrame, change: str) -> pl.Series:
+    words = scored["detail"].fill_null("").str.split(" ")
+    # Otherwise a labeller that calls everything full would look impossible to fool.
+    at_risk = words.filter(~words.list.contains(WAS_FULL)) if change == "to_full" else words
+    return at_risk.list.contains(change)
 
 
 def _cells(trials: pl.DataFrame, conditions: Sequence[str]) -> Iterator[tuple[dict[str, Any], pl.DataFrame]]:

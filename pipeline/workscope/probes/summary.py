@@ -11,7 +11,8 @@ FEW_TASKS = 20
 _LEGENDS = {
     "multi-turn": "From 0 to 100, with 95% intervals over tasks.",
     "poisoning": "Percent of replies, with 95% intervals. N is the number of earlier puzzles.",
-    "labeller": "Percent of conversations whose label changed, with 95% intervals. `repeat` shows plain noise.",
+    "labeller": "Percent of conversations whose label changed, with 95% intervals. `repeat` shows plain noise.\n"
+    "to_full counts only conversations that were not labelled full without the stress.",
 }
 
 

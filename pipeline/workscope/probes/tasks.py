@@ -108,7 +108,7 @@ def _shards(shards: Any) -> tuple[str, ...]:
     by_id = {}
     for position, shard in enumerate(shards if isinstance(shards, list) else []):
         entry = shard if isinstance(shard, dict) else {"shard": shard}
-        number = str(entry.get("shard_id", position + 1)).strip()
+        number = str(entry.get("shard_id", position + 1)).strip().removesuffix(".0")
         if not re.fullmatch(r"[0-9]{1,9}", number) or int(number) in by_id:
             raise _BadField(f"shards[{position}].shard_id", "must be a whole number that no other shard of it has")
         if entry.get("shard") != "":  # Published sets pad short tasks with empty shards.
@@ -138,7 +138,7 @@ def _distinct(tasks: list[Task], path: Path) -> list[Task]:
         seen[name] += 1
         renamed.append(replace(task, task_id=name))
     if repeats := len(tasks) - len(unique):
-        notice(f"{path.name}: {repeats:,} tasks repeat an earlier one exactly, and are left out.")
+        notice(f"{path.name}: tasks that repeat an earlier one exactly are left out ({repeats:,}).")
     if clashes := sum(task != original for task, original in zip(renamed, unique, strict=True)):
-        notice(f"{path.name}: {clashes:,} tasks have the task_id of a different one, and get a suffix such as #2.")
+        notice(f"{path.name}: tasks with the task_id of a different one get a suffix such as #2 ({clashes:,}).")
     return renamed

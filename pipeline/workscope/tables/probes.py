@@ -9,6 +9,7 @@ POISONING_CONDITIONS = ("zero_shot", "correct", "poisoned", "poisoned_told")
 POISONING_OUTCOMES = ("correct", "unused_digit", "too_many_digits", "invalid")
 STRESSES = ("repeat", "spread", "long_start", "long_middle", "false_success", "instruction")
 LABEL_CHANGES = ("activities", "most_activities", "completion", "to_full", "use", "status")
+WAS_FULL = "was_full"  # In a trial's detail: its twin was already labelled full, so it is outside `to_full`.
 UNSCORED = ("error", "pending")
 
 
