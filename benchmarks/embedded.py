@@ -59,6 +59,13 @@ def kappa(ours, theirs):
     return cohen_kappa_score(np.ravel(ours), np.ravel(theirs))
 
 
+def kappa_interval(ours, theirs):
+    """Over resampled conversations."""
+    cells = np.stack([ours & theirs, ours, theirs]).mean(axis=-1)
+    both, a, b = cells[:, np.random.default_rng(0).integers(len(ours), size=(1000, len(ours)))].mean(axis=-1)
+    return np.quantile((both - a * b) / ((a + b) / 2 - a * b), [0.025, 0.975])
+
+
 def shares(matches):
     matches = matches[matches.any(axis=1)]
     return (matches / matches.sum(axis=1, keepdims=True)).mean(axis=0)
@@ -77,8 +84,7 @@ def activities(transcripts, labels):
         a, b = ours[:, index], theirs[:, index]
         covered, wanted = shares(a) > THRESHOLD, shares(b) > THRESHOLD
         coverages.append([weights @ covered, weights @ wanted])
-        draws = np.random.default_rng(0).integers(len(a), size=(200, len(a)))
-        low, high = np.quantile([kappa(a[draw], b[draw]) for draw in draws], [0.025, 0.975])
+        low, high = kappa_interval(a, b)
         print(
             f"  {side}: kappa {kappa(a, b):.3f} ({low:.2f} to {high:.2f}), English {kappa(a[english], b[english]):.3f}; "
             f"share distance {np.abs(shares(a) - shares(b)).sum() / 2:.3f}; covered recall "

@@ -20,9 +20,9 @@ from workscope_reference.guide import activity_guide
 
 IWA_IDS: list[str] = activity_guide()["iwa_id"].to_list()
 
-# The examples have 1.7 matches a side and real conversations, being longer, about a third more.
-MATCH_RATE = 1.3
-LEAST_PROBABILITY = 0.03
+# Real conversations have more matches than the short written examples, and score lower than they do.
+MATCH_RATE = 1.65
+LEAST_PROBABILITY = 0.05
 MOST_MATCHES = 6
 
 Array = NDArray[np.float64]

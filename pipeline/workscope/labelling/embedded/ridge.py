@@ -12,9 +12,9 @@ from sklearn.preprocessing import normalize
 from workscope.labelling.embedded.features import HASHED_TERMS, Features
 from workscope.labelling.encoder import Vectors
 
-SHARPNESS = 3.0  # Of the Gaussian kernel on the encoder's vectors.
+SHARPNESS = 2.0  # Of the Gaussian kernel on the encoder's vectors.
 WORD_WEIGHT = 0.5  # Of the linear kernel on TF-IDF, beside it.
-PENALTY = 0.3
+PENALTY = 0.6
 
 
 @dataclass(frozen=True)
