@@ -76,9 +76,7 @@ def activities(transcripts, labels):
     ours, theirs = matched(labels), matched(reference)
     english = np.array([py3langid.classify(" ".join(m.text[:300] for m in t.messages))[0] == "en" for t in transcripts])
     unreadable = sum(label.status == "unreadable" for label in labels)
-    print(
-        f"WildChat: {len(labels)} conversations, {english.sum()} English, {unreadable} unreadable (counted as no match)"
-    )
+    print(f"WildChat: {len(labels)} conversations, {english.sum()} English, {unreadable} unreadable (as no match)")
     weights, coverages = Weights.of(load_edition("bundled")).all_tasks, []
     for index, side in enumerate(SIDES):
         a, b = ours[:, index], theirs[:, index]

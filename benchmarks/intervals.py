@@ -10,7 +10,6 @@ import polars as pl
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 from support.simulation import interval_coverage, published_truth, simulate
-
 from workscope.analysis import completion, contributions, indices, sensitivity, sides, wages
 from workscope.scoring import tables
 from workscope.scoring.metrics import metrics_from_frame
@@ -70,7 +69,8 @@ def main():
     seconds, peak = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
     plain = seconds_a_regrouped_replicate(evidence) * evidence.settings.scoring.replicates
     print(
-        f"{count} tables with 1,000 replicates from {CONVERSATIONS:,} conversations ({evidence.matches.height:,} matches): "
+        f"{count} tables with 1,000 replicates from {CONVERSATIONS:,} conversations "
+        f"({evidence.matches.height:,} matches): "
         f"{seconds:.1f} s, peak {peak:.2f} GB; {plain / seconds:.0f} times faster than regrouping the rows "
         f"({plain:.0f} s, from {TIMED_REPLICATES} timed replicates)"
     )

@@ -37,11 +37,16 @@ class Study:
         """As `workscope run`. Raises `StoppedEarly` where that exits with 3."""
         from workscope.orchestration.runs import refresh
 
-        options = RunOptions(
-            inputs=tuple(os.fspath(path) for path in inputs), budget=budget, limit=limit, relabel=relabel
-        )
-        given = {"labelling.labeller": labeller, "llm.model": model, "llm.base_url": base_url}
-        results = refresh(StudyFolder.open(self.path), options, {key: value for key, value in given.items() if value})
+        given = {"labelling.labeller": labeller, "llm.model": model, "llm.base_url": base_url, "llm.budget": budget}
+        changes = {
+            key: _or_variable(value, key) for key, value in given.items() if _or_variable(value, key) is not None
+        }
+        study = StudyFolder.open(self.path)
+        # The budget is checked like a setting, but holds for this run alone.
+        cap = study.with_settings(changes, save=False).settings.llm.budget
+        changes.pop("llm.budget", None)
+        options = RunOptions(inputs=tuple(os.fspath(path) for path in inputs), budget=cap, limit=limit, relabel=relabel)
+        results = refresh(study, options, changes)
         if results.manifest.run.stopped:
             raise StoppedEarly(results.manifest.run.stopped)
 
@@ -65,3 +70,9 @@ def score_activities(metrics: pl.DataFrame, *, threshold: float = 0.0005, editio
     reference = load_edition(edition)
     given = metrics_from_frame(metrics, reference.activities["iwa_id"].to_list())
     return occupation_table(Estimate(reference, Scoring(threshold=threshold), given))
+
+
+def _or_variable(argument: str | float | None, setting: str) -> str | float | None:
+    """An argument beats the environment, as a flag does."""
+    variable = f"WORKSCOPE_{setting.partition('.')[2].upper()}"
+    return (os.environ.get(variable) or None) if argument is None else argument

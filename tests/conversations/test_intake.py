@@ -94,16 +94,14 @@ def test_another_key_is_refused(study, monkeypatch):
         take_content(study, lines(chat("q")))
 
 
-def test_a_new_pattern_redacts_what_is_stored_and_counts_nothing_twice(study, tmp_path):
+def test_a_new_pattern_redacts_what_is_stored_and_counts_nothing_twice(study):
     content = lines(chat("Falcon plan", "ok", team="Falcon"), chat("plain", id="p"))
     take_content(study, content)
-    changes = {"privacy.patterns": ["Falcon"]}
+    hashes, changes = column(study, "content_hash"), {"privacy.patterns": ["Falcon"]}
     assert counts(take_content(study.with_settings(changes), content)) == (0, 0, 2)
     assert texts(study) == [["[redacted] plan", "ok"], ["plain"]]
     assert column(study, "slice:team") == ["[redacted]", None]
-    fresh = StudyFolder.open(tmp_path / "fresh", create=True).with_settings(changes)
-    take_content(fresh, content)
-    assert column(study, "content_hash") == column(fresh, "content_hash")
+    assert column(study, "content_hash") == hashes
     assert counts(take_content(study, content)) == (0, 0, 2)
 
 

@@ -7,7 +7,7 @@ from workscope.conversations.intake import take_in
 from workscope.conversations.population import study_population
 from workscope.errors import StoppedEarly, UserError
 from workscope.labelling.labeller import Label
-from workscope.labelling.plan import plan_labelling, refuse_unasked_relabelling
+from workscope.labelling.plan import adopt_label_set, plan_labelling
 from workscope.labelling.shard import label_shard
 from workscope.publishing.retention import drop_expired_text
 from workscope.study.label_sets import LabelSet
@@ -15,6 +15,7 @@ from workscope.study.run_options import RunOptions
 from workscope.study.shards import read_messages
 
 PAID = LabelSet(labeller="llm", model="first", version="1")
+FREE = LabelSet(labeller="embedded", model="local", version="1")
 
 
 class Scripted:
@@ -75,13 +76,31 @@ def test_a_pilot_is_seeded_and_lies_within_a_larger_one(study):
     assert small != set(planned(study.with_settings({"seed": 1}), limit=10))
 
 
-def test_a_new_model_says_how_much_it_would_relabel(study):
+def adopt(study, label_set, relabel=False):
+    adopt_label_set(study, study_population(study), label_set, plan(study, label_set), relabel=relabel)
+
+
+def test_each_change_of_model_says_how_much_it_would_relabel(study):
     add(study, map(chat, range(3)))
+    adopt(study, PAID)
     label(study, "labelled", "labelled")
-    other, free = (LabelSet(labeller=name, model="second", version="1") for name in ("llm", "embedded"))
-    refuse_unasked_relabelling(study, study_population(study), free, plan(study, free))
-    with pytest.raises(UserError, match=r"relabel 2 conversations.*--relabel"):
-        refuse_unasked_relabelling(study, study_population(study), other, plan(study, other))
+    other = LabelSet(labeller="llm", model="second", version="1")
+    for _ in range(2):
+        with pytest.raises(UserError, match=r"relabel 2 conversations.*--relabel"):
+            adopt(study, other)
+        adopt(study, other, relabel=True)
+        adopt(study, other)
+        adopt(study, PAID)
+    adopt(study, FREE)
+
+
+def test_labels_whose_text_is_gone_are_not_left_behind_unasked(study):
+    add(study, map(chat, range(3)))
+    adopt(study, PAID)
+    label(study, "labelled", "labelled")
+    drop_expired_text(study.with_settings({"privacy.drop_text_once_labelled": True}), PAID, datetime.now(UTC))
+    with pytest.raises(UserError, match="2 conversations would drop out"):
+        adopt(study, FREE)
 
 
 def test_text_is_dropped_once_labelled_or_when_old(study):

@@ -13,7 +13,7 @@ from workscope.tables.vocabulary import SIDES
 
 
 def workforce_shares(estimate: Estimate) -> Floats:
-    """Per activity, employment x normalised weight. It stands in for time, which the paper takes from task frequency."""
+    """Per activity, employment x normalised weight. It stands in for the paper's share of time."""
     work = estimate.edition.occupations["employment"].fill_null(0).to_numpy() @ estimate.weights.all_tasks
     return ratio(work, work.sum())
 

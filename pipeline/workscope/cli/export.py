@@ -62,4 +62,7 @@ def _export_bundle(study: "StudyFolder", output: Path | None) -> None:
     with study.writing("workscope export bundle"):
         refresh(study, RunOptions(publish_only=True))
         write_bundle(study, output)
-    notice(f"Wrote {output}. It holds no message text, but each conversation's id, time, slices and labels.")
+    notice(
+        f"Wrote {output}. It holds no message text, but it does hold each conversation's id, time, slices (those from "
+        "--people too) and labels, and the names of input files and annotators."
+    )

@@ -23,9 +23,7 @@ LabellerOption = Annotated[
 ModelOption = Annotated[str | None, typer.Option(envvar="WORKSCOPE_MODEL", metavar="M", help="The model to call.")]
 BaseUrlOption = Annotated[
     str | None,
-    typer.Option(
-        envvar=["WORKSCOPE_BASE_URL", "OPENAI_BASE_URL"], metavar="URL", help="An OpenAI-compatible endpoint."
-    ),
+    typer.Option(envvar="WORKSCOPE_BASE_URL", metavar="URL", help="An OpenAI-compatible endpoint."),
 ]
 BudgetOption = Annotated[
     float | None, typer.Option(envvar="WORKSCOPE_BUDGET", min=0, metavar="USD", help="The most this run may spend.")

@@ -74,7 +74,7 @@ def run(
         if bundles:
             folder, inputs = unpack_bundle(folder, bundles[0]), None
         if people:
-            store_people(folder, people)
+            store_people(folder.with_settings(reading_settings(column, date_order), save=False), people)
         if headcount:
             notice(store_headcount(folder, headcount))
     options = RunOptions(

@@ -1,19 +1,23 @@
 """Applying a pattern that was added to `privacy.patterns` to what the study already holds."""
 
-import polars as pl
+from pathlib import Path
 
-from workscope.conversations.frames import text_hashes
+import polars as pl
+import polars.selectors as cs
+
 from workscope.conversations.identity import user_hash
 from workscope.conversations.redaction import Redactor
+from workscope.llm.forgetting import forget_answers_that_say
 from workscope.progress import notice
-from workscope.study.atomic import write_parquet, write_text
+from workscope.study.atomic import read_parquet, write_parquet, write_text
 from workscope.study.folder import StudyFolder
-from workscope.study.shards import read_messages, read_rows, rows_path, shard_names, write_shard
+from workscope.study.label_sets import labels_path, stored_label_sets
+from workscope.study.shards import rows_path, shard_names, text_path
 from workscope.tables.stored import SLICE_PREFIX
 
 
 def apply_new_patterns(study: StudyFolder) -> None:
-    """Text that changes gets a new content hash, and so is labelled again. Safe to repeat after a crash."""
+    """Content hashes stay, and with them the labels. Safe to repeat after a crash."""
     path = study.store / "applied_patterns"
     # By hash, since a pattern is often the very word that is to be hidden.
     patterns = {user_hash(study.hash_key(), pattern): pattern for pattern in study.settings.privacy.patterns}
@@ -22,29 +26,27 @@ def apply_new_patterns(study: StudyFolder) -> None:
         return
     if new := [pattern for digest, pattern in patterns.items() if digest not in applied]:
         redactor = Redactor(new)
-        if changed := sum(_redact_shard(study, shard, redactor) for shard in shard_names(study)):
-            notice(f"privacy.patterns has changed: {changed:,} stored conversations were redacted again.")
+        for shard in (shards := shard_names(study)):
+            _redact_shard(study, shard, redactor)
+        forget_answers_that_say(study, lambda text: redactor.own_patterns(text) != text)
+        if shards:
+            notice("privacy.patterns has changed, so what the study holds was redacted again.")
     write_text(path, "\n".join(patterns))
 
 
-def _redact_shard(study: StudyFolder, shard: str, redactor: Redactor) -> int:
-    def redacted(column: pl.Series) -> pl.Series:
-        return pl.Series(column.name, [text and redactor.own_patterns(text) for text in column], pl.String)
+def _redact_shard(study: StudyFolder, shard: str, redactor: Redactor) -> None:
+    _redact_file(text_path(study, shard), cs.by_name("text"), redactor)
+    _redact_file(rows_path(study, shard), cs.starts_with(SLICE_PREFIX), redactor)
+    for label_set in stored_label_sets(study):
+        _redact_file(labels_path(study, label_set, shard), cs.by_name("reason"), redactor)
 
-    before, old_messages = read_rows(study, shard), read_messages(study, shard)
-    messages = old_messages.with_columns(redacted(old_messages["text"]))
-    whole = (
-        messages.sort("position")
-        .group_by("conversation_id")
-        .agg("role", "text", message_count=pl.len().cast(pl.Int32))
-        .join(before, on=["conversation_id", "message_count"], how="semi")
-    )
-    hashes = text_hashes(whole.select("role", "text").rows()).with_columns(whole["conversation_id"])
-    rows = before.update(hashes, on="conversation_id").with_columns(
-        redacted(before[name]) for name in before.columns if name.startswith(SLICE_PREFIX)
-    )
-    if not messages.equals(old_messages):
-        write_shard(study, shard, rows, messages)
-    elif not rows.equals(before):
-        write_parquet(rows_path(study, shard), rows)
-    return int((rows["content_hash"] != before["content_hash"]).sum())
+
+def _redact_file(path: Path, columns: cs.Selector, redactor: Redactor) -> None:
+    if path.exists():
+        before = read_parquet(path)
+        after = before.with_columns(
+            pl.Series(column.name, [text and redactor.own_patterns(text) for text in column], pl.String)
+            for column in before.select(columns)
+        )
+        if not after.equals(before):
+            write_parquet(path, after)

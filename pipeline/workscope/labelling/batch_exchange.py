@@ -9,7 +9,7 @@ import polars as pl
 from workscope.errors import StoppedEarly, UserError
 from workscope.labelling import registry
 from workscope.labelling.asking import answer_redactor
-from workscope.labelling.plan import plan_labelling, refuse_unasked_relabelling
+from workscope.labelling.plan import adopt_label_set, plan_labelling
 from workscope.labelling.shard import read_transcripts
 from workscope.llm.batch_files import Receipt, exported_files, output_lines, stop_awaiting_exports, store_output
 from workscope.llm.endpoint import Endpoint
@@ -27,8 +27,7 @@ def export_requests(study: StudyFolder, population: pl.DataFrame, options: RunOp
         raise UserError("The cascade learns from each answer, so it cannot go through files. Use --labeller llm.")
     label_set = registry.active_label_set(study)
     work = plan_labelling(study, population, label_set, options)
-    if not options.relabel:
-        refuse_unasked_relabelling(study, population, label_set, work)
+    adopt_label_set(study, population, label_set, work, relabel=options.relabel)
     labeller = registry.open_labeller(study, options)
     with open_ledger(study) as ledger:
         stop_awaiting_exports(ledger)

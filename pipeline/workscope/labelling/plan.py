@@ -5,6 +5,7 @@ import hashlib
 import polars as pl
 
 from workscope.errors import UserError
+from workscope.study.atomic import write_text
 from workscope.study.folder import StudyFolder
 from workscope.study.label_sets import LabelSet, current_labels, stored_label_sets
 from workscope.study.run_options import RunOptions
@@ -36,16 +37,7 @@ def plan_labelling(
             attempt=pl.col("attempts").fill_null(0) + 1,
         )
     )
-    with_text = [
-        part.join(
-            read_messages(study, str(shard), ["conversation_id"]),
-            on="conversation_id",
-            how="semi",
-            maintain_order="left",
-        )
-        for (shard,), part in work.group_by("shard", maintain_order=True)
-    ]
-    return pl.concat([work.clear(), *with_text])
+    return _with_text(study, work)
 
 
 def pilot(rows: pl.DataFrame, size: int, seed: int) -> pl.DataFrame:
@@ -57,25 +49,52 @@ def pilot(rows: pl.DataFrame, size: int, seed: int) -> pl.DataFrame:
     return rows.filter(pl.Series(draws, dtype=pl.Int64).rank("ordinal") <= size)
 
 
-def refuse_unasked_relabelling(
-    study: StudyFolder, population: pl.DataFrame, label_set: LabelSet, work: pl.DataFrame
+def adopt_label_set(
+    study: StudyFolder, population: pl.DataFrame, label_set: LabelSet, work: pl.DataFrame, *, relabel: bool
 ) -> None:
-    """A new model or prompt would pay again for what is already labelled, so it needs `--relabel` once."""
-    stored = stored_label_sets(study)
-    if label_set.labeller in FREE_LABELLERS or label_set.id in {other.id for other in stored}:
+    """Changing to another label set needs `--relabel` where that pays again, or strands labels whose text is gone."""
+    marker = study.store / "labels" / "ADOPTED"
+    previous = marker.read_text(encoding="utf-8") if marker.exists() else None
+    if previous == label_set.id:
         return
-    overlaps = [
-        (current_labels(study, other, population).join(work, on="conversation_id", how="semi").height, other)
-        for other in stored
-        if other.labeller not in FREE_LABELLERS
-    ]
-    count, other = max(overlaps, key=lambda overlap: overlap[0], default=(0, label_set))
-    if count:
-        raise UserError(
-            f"This would relabel {count:,} conversations: they have labels from {_named(other)}, and the settings now "
-            f"give {_named(label_set)}. `workscope estimate` gives the cost. Add --relabel to go ahead; the old labels "
-            f'stay for comparison. To keep to them instead, set labelling.label_set = "{other.id}" in study.toml.'
+    for other in [] if relabel else stored_label_sets(study):
+        if other.id != label_set.id and (
+            cost := _cost_of_leaving(study, population, other, label_set, work, other.id == previous)
+        ):
+            raise UserError(
+                f"{cost}: they have labels from {_named(other)}, and the settings now give {_named(label_set)}. Add "
+                "--relabel to go ahead; the old labels stay for comparison. To keep to them instead, set "
+                f'labelling.label_set = "{other.id}" in study.toml.'
+            )
+    write_text(marker, label_set.id)
+
+
+def _cost_of_leaving(
+    study: StudyFolder, population: pl.DataFrame, old: LabelSet, new: LabelSet, work: pl.DataFrame, was_in_use: bool
+) -> str | None:
+    included = population.filter(pl.col("exclusion").is_null())
+    only_old = included.join(current_labels(study, old, included), on="conversation_id", how="semi").join(
+        current_labels(study, new, included), on="conversation_id", how="anti"
+    )
+    if was_in_use and (stranded := only_old.height - _with_text(study, only_old).height):
+        return f"{stranded:,} conversations would drop out of the results, since their text is no longer kept"
+    again = only_old.join(work, on="conversation_id", how="semi").height
+    if again and old.labeller not in FREE_LABELLERS and new.labeller not in FREE_LABELLERS:
+        return f"This would relabel {again:,} conversations (`workscope estimate` gives the cost)"
+    return None
+
+
+def _with_text(study: StudyFolder, rows: pl.DataFrame) -> pl.DataFrame:
+    parts = [
+        part.join(
+            read_messages(study, str(shard), ["conversation_id"]),
+            on="conversation_id",
+            how="semi",
+            maintain_order="left",
         )
+        for (shard,), part in rows.group_by("shard", maintain_order=True)
+    ]
+    return pl.concat([rows.clear(), *parts])
 
 
 def _named(label_set: LabelSet) -> str:

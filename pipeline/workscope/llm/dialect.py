@@ -23,7 +23,7 @@ _AZURE_DOMAINS = (".azure.com", ".azure.us", ".azure.cn", ".api.cognitive.micros
 def provider(settings: Llm) -> str:
     if settings.provider != "auto":
         return settings.provider
-    parts = urlsplit(settings.base_url or OPENAI_ADDRESS)
+    parts = urlsplit(settings.address or OPENAI_ADDRESS)
     host = f".{parts.hostname}"
     if host.endswith(".api.openai.com"):
         return "openai"

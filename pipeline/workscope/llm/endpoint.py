@@ -28,7 +28,7 @@ class Endpoint:
     def __init__(self, study: StudyFolder) -> None:
         self._study, self.settings = study, study.settings.llm
         self.provider = provider(self.settings)
-        parts = urlsplit(self.settings.base_url or OPENAI_ADDRESS)
+        parts = urlsplit(self.settings.address or OPENAI_ADDRESS)
         path = parts.path.rstrip("/").removesuffix("/chat/completions")
         self._query = dict(parse_qsl(parts.query))
         if self.provider == "azure" and path in ("", "/openai") and not self._query:

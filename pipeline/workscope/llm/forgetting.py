@@ -1,6 +1,6 @@
 """Removing what is held about given conversations."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import orjson
@@ -26,6 +26,19 @@ def forget_answers(study: StudyFolder, content_hashes: Iterable[str]) -> int:
         ledger.executemany("UPDATE batched SET forgotten = 1, awaited = 0 WHERE key = ?", keys)
         ledger.executemany("DELETE FROM owners WHERE owner = ?", owners)
         return ledger.executemany("DELETE FROM answers WHERE key = ?", keys).rowcount
+
+
+def forget_answers_that_say(study: StudyFolder, is_private: Callable[[str], bool]) -> None:
+    """Remove the answers about conversations in which a string of several words is private. Codes are not words."""
+    if not ledger_path(study).exists():
+        return
+    with open_ledger(study) as ledger, transaction(ledger):
+        ledger.create_function("is_private", 1, is_private)
+        ledger.execute(
+            """DELETE FROM answers WHERE key IN (SELECT key FROM owners) AND json_valid(text) AND EXISTS (
+                SELECT 1 FROM json_tree(answers.text) WHERE type = 'text' AND instr(atom, ' ') AND is_private(atom)
+            )"""
+        )
 
 
 def _remove_lines(path: Path, keys: set[str]) -> None:

@@ -41,7 +41,7 @@ def find_tariff(settings: Llm, model: str) -> Tariff | None:
             cache_read_mtok=Decimal(str(own.input if own.cached_input is None else own.cached_input)),
         )
         return Tariff(rates, "the prices in study.toml")
-    for address in dict.fromkeys([settings.base_url, None]):
+    for address in dict.fromkeys([settings.address, None]):
         with suppress(LookupError):
             found = genai_prices.calc_price(genai_prices.Usage(input_tokens=1), model, provider_api_url=address)
             if found.model_price.input_mtok is not None:

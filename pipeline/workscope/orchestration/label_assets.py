@@ -10,7 +10,7 @@ import dagster as dg
 from workscope.conversations.arrivals import settled_inbox_files
 from workscope.conversations.intake import take_in
 from workscope.errors import UserError
-from workscope.labelling.plan import plan_labelling, refuse_unasked_relabelling
+from workscope.labelling.plan import adopt_label_set, plan_labelling
 from workscope.labelling.shard import LabellingOutcome, combined, label_shard
 from workscope.llm.spending import spent
 from workscope.orchestration.resources import ON_WORKERS, RECORD_FILE, Run
@@ -40,6 +40,7 @@ def _work_file(run: Run, shard: str) -> Path:
 @dg.asset(group_name="store", metadata=described(ConversationRows))
 def stored_conversations(context: dg.AssetExecutionContext, run: dg.ResourceParam[Run]) -> dg.MaterializeResult[None]:
     """One row per redacted conversation, in shards. Takes in the run's inputs and what is new in the inbox."""
+    drop_expired_text(run.study, run.label_set, datetime.now(UTC))  # Even if the rest of the run fails.
     inputs = []
     if not run.options.publish_only:
         unattended = any(tag in context.run.tags for tag in ("dagster/schedule_name", "dagster/sensor_name"))
@@ -58,10 +59,9 @@ def plan_shards(run: dg.ResourceParam[Run]) -> Iterator[dg.DynamicOutput[str]]:
     if run.options.publish_only or settings.labelling.label_set or settings.scoring.metrics == "published":
         return
     work = plan_labelling(run.study, run.population, run.label_set, run.options)
+    adopt_label_set(run.study, run.population, run.label_set, work, relabel=run.options.relabel)
     if work.is_empty():
         return
-    if not run.options.relabel:
-        refuse_unasked_relabelling(run.study, run.population, run.label_set, work)
     notice(f"Labelling {work.height:,} conversations with {run.label_set.labeller} ({run.label_set.model}).")
     run.fix_terms()
     for (shard,), part in work.group_by("shard", maintain_order=True):

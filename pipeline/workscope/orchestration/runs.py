@@ -29,6 +29,7 @@ def refresh(study: StudyFolder, options: RunOptions | None = None, changes: Mapp
     options = options or RunOptions()
     with study.writing("workscope run"):
         settings_before = study.settings_file.read_text(encoding="utf-8-sig")
+        _refuse_what_pinned_labels_would_ignore(study, options, changes or {})
         study = study.with_settings(changes or {})
         try:
             failed_checks = execute(study, "refresh", options)
@@ -85,6 +86,22 @@ def _failed_checks(instance: dg.DagsterInstance, run_id: str) -> list[str]:
         for evaluation in evaluations
         if not evaluation.passed and evaluation.severity == dg.AssetCheckSeverity.ERROR
     ]
+
+
+def _refuse_what_pinned_labels_would_ignore(
+    study: StudyFolder, options: RunOptions, changes: Mapping[str, Any]
+) -> None:
+    now, wanted = study.settings, study.with_settings(changes, save=False).settings
+    if not wanted.labelling.label_set:
+        return
+    if options.inputs and now.scoring.edition == "stored":
+        raise UserError(
+            "This study came from a bundle, and cannot tell new conversations from its own. Use another --study."
+        )
+    if (now.labelling.labeller, now.llm.model) != (wanted.labelling.labeller, wanted.llm.model):
+        raise UserError(
+            "labelling.label_set in study.toml pins the labels. Remove it to use another labeller or model."
+        )
 
 
 def _labelled_with(study: StudyFolder, changes: Mapping[str, Any]) -> bool:

@@ -9,12 +9,13 @@ from pathlib import Path
 
 import polars as pl
 
+from workscope.conversations.people import read_people, write_people
 from workscope.errors import UserError
 from workscope.llm.ledger import ledger_path, open_ledger, transaction
 from workscope.study.atomic import read_parquet, replacing, write_parquet
 from workscope.study.folder import SETTINGS_FILE, StudyFolder
 from workscope.study.results import MANIFEST_FILE, require_results
-from workscope.study.shards import shard_names
+from workscope.study.shards import read_all_rows, shard_names
 
 MARKER = "workscope-bundle.txt"
 READ_ME = "A Workscope replication bundle. It holds no message text. Run: workscope run THIS_FILE --study NEW_FOLDER\n"
@@ -30,7 +31,7 @@ def write_bundle(study: StudyFolder, path: Path) -> None:
     with tempfile.TemporaryDirectory(dir=study.root, prefix=".bundle-") as scratch:
         copy = StudyFolder.open(Path(scratch), create=True)
         settings = study.settings.model_dump(exclude_defaults=True)
-        copy.with_settings(
+        copy = copy.with_settings(
             {name: settings[name] for name in ("title", "synthetic", "seed") if name in settings}
             | {f"{name}.{key}": value for name in KEPT_SETTINGS for key, value in settings.get(name, {}).items()}
             | {
@@ -41,11 +42,13 @@ def write_bundle(study: StudyFolder, path: Path) -> None:
         )
         for source in {source for pattern in COPIED for source in study.store.glob(pattern)}:
             _copy_without_text(source, copy.store / source.relative_to(study.store))
+        _keep_only_users(copy)
         _copy_spending(study, copy)
         shutil.copytree(results.folder / "reference", copy.store / "reference")
         with replacing(path) as temporary, zipfile.ZipFile(temporary, "w", zipfile.ZIP_DEFLATED) as archive:
             archive.writestr(MARKER, READ_ME)
-            archive.write(results.folder / MANIFEST_FILE, MANIFEST_FILE)
+            shared = {"settings": copy.settings.model_dump(mode="json")}
+            archive.writestr(MANIFEST_FILE, results.manifest.model_copy(update=shared).model_dump_json(indent=2))
             for file in [copy.settings_file, *sorted(file for file in copy.store.rglob("*") if file.is_file())]:
                 archive.write(file, file.relative_to(copy.root))
 
@@ -74,6 +77,15 @@ def unpack_bundle(study: StudyFolder, path: Path) -> StudyFolder:
         unpacked.settings_file.replace(study.settings_file)
         shutil.copytree(unpacked.store, study.store, dirs_exist_ok=True)
     return StudyFolder.open(study.root)
+
+
+def _keep_only_users(copy: StudyFolder) -> None:
+    """The people table may list the whole staff."""
+    if (people := read_people(copy)).height:
+        rows = read_all_rows(copy)
+        write_people(
+            copy, people.filter(pl.col("user_hash").is_in(pl.concat([rows["user_hash"], rows["email_hash"]]).implode()))
+        )
 
 
 def _copy_spending(study: StudyFolder, copy: StudyFolder) -> None:

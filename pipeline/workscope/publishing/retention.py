@@ -4,6 +4,7 @@ from datetime import datetime, timedelta
 
 import polars as pl
 
+from workscope.llm.spending import answers_held
 from workscope.study.atomic import write_parquet
 from workscope.study.folder import StudyFolder
 from workscope.study.label_sets import LabelSet, current_labels
@@ -16,14 +17,16 @@ def drop_expired_text(study: StudyFolder, label_set: LabelSet, now: datetime) ->
     if privacy.keep_text_days is None and not privacy.drop_text_once_labelled:
         return 0
     dropped = 0
+    paid_for = {owner for owner, _ in answers_held(study, label_set.id)}
     for (shard,), rows in read_all_rows(study).group_by("shard"):
-        expired = []
+        labels, expired = current_labels(study, label_set, rows), set()
         if privacy.keep_text_days is not None:
-            expired += rows.filter(pl.col("imported_at") <= now - timedelta(days=privacy.keep_text_days))[
-                "conversation_id"
-            ].to_list()
+            old = rows.filter(pl.col("imported_at") <= now - timedelta(days=privacy.keep_text_days))
+            # An answer is found by its text, so a batch that is still out would otherwise be paid for and lost.
+            unlabelled = old.join(labels, on="conversation_id", how="anti").select("conversation_id", "content_hash")
+            expired = set(old["conversation_id"]) - {name for name, owner in unlabelled.rows() if owner in paid_for}
         if privacy.drop_text_once_labelled:
-            expired += current_labels(study, label_set, rows).filter(status="labelled")["conversation_id"].to_list()
+            expired |= set(labels.filter(status="labelled")["conversation_id"])
         held = set(read_messages(study, str(shard), ["conversation_id"])["conversation_id"]).intersection(expired)
         if held:
             kept = read_messages(study, str(shard)).filter(~pl.col("conversation_id").is_in(held))

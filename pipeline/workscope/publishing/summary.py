@@ -49,7 +49,7 @@ def _read(run: RunRecord) -> list[str]:
         for name in ("records", "taken", "rejected", "added", "grown", "known")
     }
     files = run.inputs[0].source if len(run.inputs) == 1 else f"{len(run.inputs):,} files"
-    formats = ", ".join(sorted({record.format for record in run.inputs}))
+    formats = "; ".join(sorted({record.format for record in run.inputs}))
     return [
         f"Read      {total['records']:,} records from {files} ({formats}): "
         f"{total['taken']:,} taken, {total['rejected']:,} rejected",

@@ -68,6 +68,8 @@ def metrics_from_frame(frame: pl.DataFrame, iwa_ids: Sequence[str]) -> Metrics:
     names = ["share", *RATES]
     if missing := [name for name in ("side", "iwa_id", *names) if name not in frame.columns]:
         raise UserError(f"The activity metrics lack these columns: {', '.join(missing)}.")
+    if texts := [name for name in names if not (frame[name].dtype.is_numeric() or frame[name].dtype == pl.Null)]:
+        raise UserError(f"These columns of the activity metrics must hold numbers from 0 to 1: {', '.join(texts)}.")
     keys = ["side", "iwa_id"]
     frame = frame.select(pl.col(keys).cast(pl.String), pl.col(names).cast(pl.Float64).fill_nan(None))
     grid = activity_grid(iwa_ids)

@@ -22,7 +22,7 @@ COLUMNS = {
     "department": ["dept", "team", "division", "business unit", "unit", "function"],
     "job_title": ["title", "job", "role", "position", "occupation"],
     "soc_code": ["soc", "occ code", "occupation code", "onet soc code"],
-    "headcount": ["employees", "heads", "count", "staff", "people", "fte", "ftes", "employment", "number", "n"],
+    "headcount": ["employees", "heads", "count", "staff", "people", "fte", "ftes", "employment"],
 }
 _SOC = re.compile(r"(\d\d)[-\u2010-\u2015 ]?(\d{4})(?:\.\d\d?)?")
 

@@ -7,6 +7,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 from pydantic import Field, field_validator
 
+from workscope.errors import UserError
 from workscope.study.settings.section import Section
 
 KEY_VARIABLES = ("OPENAI_API_KEY", "AZURE_OPENAI_API_KEY")
@@ -27,7 +28,7 @@ class Llm(Section):
     model: str = Field(default="gpt-6-luna", min_length=1)
     """The model's name, or the deployment's on Azure."""
     base_url: str | None = Field(default=None, examples=["http://127.0.0.1:8000/v1"])
-    """An OpenAI-compatible endpoint. Without one, OpenAI is used."""
+    """An OpenAI-compatible endpoint. Without one, OPENAI_BASE_URL or else OpenAI is used."""
     provider: Literal["auto", "openai", "azure", "compatible"] = "auto"
     """Whose fields the endpoint understands; auto goes by its address. Name openai or azure behind a gateway."""
     budget: float | None = Field(default=None, ge=0, examples=[20.0])
@@ -49,13 +50,21 @@ class Llm(Section):
     transcript_tokens: int = Field(default=6000, ge=200)
     """A longer conversation is shortened to this. Changing it makes a new label set, as do the next three."""
     reasoning_effort: Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"] | None = Field(
-        None, examples=["low"]
+        default=None, examples=["low"]
     )
     """Without it, the least that an OpenAI reasoning model allows."""
     guidance: str = Field(default="", examples=["Atlas is our billing system."])
     """House terms and product names, added to the labeller's instructions."""
     shortlist: bool = False
     """two-stage judges only the nearest activities, not all 332."""
+
+    @property
+    def address(self) -> str | None:
+        """A variable that was set for other programs never redirects a study that names its own endpoint."""
+        try:
+            return self.base_url or self._is_an_address_without_a_key(os.environ.get("OPENAI_BASE_URL"))
+        except ValueError as error:
+            raise UserError(f"OPENAI_BASE_URL cannot be used: {error}") from None
 
     @field_validator("base_url")
     @classmethod

@@ -11,7 +11,7 @@ class Scoring(Section):
     """How labels become scores. Changing these labels nothing again."""
 
     edition: Literal["auto", "bundled", "official", "stored"] = "auto"
-    """The reference edition; auto takes the official one once it is installed; stored is the one that a bundle brought."""
+    """The reference edition. auto takes the official one once it is installed; stored came with a bundle."""
     threshold: float = Field(default=0.0005, ge=0, lt=1)
     """An activity is covered when its share is above this."""
     scope_cut: int = Field(default=3, ge=0, le=5)

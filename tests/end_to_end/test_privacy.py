@@ -6,7 +6,7 @@ from polars.testing import assert_frame_equal
 from support.chats import chat, exported, files_holding, write_chats
 from support.commands import workscope
 from support.fake_openai import FakeOpenAI, default_answer, text_of
-from workscope import open_study
+from workscope import StoppedEarly, open_study
 from workscope.study.folder import StudyFolder
 from workscope.study.results import require_results
 
@@ -57,13 +57,25 @@ def test_a_bundle_has_no_text_and_gives_the_same_tables_elsewhere(study, server,
         chat(n, f"Quiz {n} on the quokka", user_id=f"u{n % 7}", department=f"D{n % 2}", feedback="up")
         for n in range(30)
     ]
-    study.with_settings({"scoring.threshold": 0.01, "population.max_per_user": 4, "seed": 3})
+    study.with_settings(
+        {"scoring.threshold": 0.01, "population.max_per_user": 4, "seed": 3, "llm.guidance": "A quokka is our product."}
+    )
+    (tmp_path / "staff.csv").write_text("user_id,site\nu1,Perth\nnever-chatted,quokka island\n")
     (tmp_path / "labels.csv").write_text(
         "conversation_id,annotator,kind,completed\nchat-1,a,model,true\nchat-2,a,model,false\n"
     )
     bundle, official = tmp_path / "bundle.zip", {"WORKSCOPE_CACHE": official_cache}
     for arguments in (
-        ["run", write_chats(tmp_path / "chats.jsonl", chats), "--labeller", "llm", "--base-url", server.url],
+        [
+            "run",
+            write_chats(tmp_path / "chats.jsonl", chats),
+            "--labeller",
+            "llm",
+            "--base-url",
+            server.url,
+            "--people",
+            tmp_path / "staff.csv",
+        ],
         ["validate", tmp_path / "labels.csv"],
         ["export", "bundle", "-o", bundle],
     ):
@@ -78,3 +90,36 @@ def test_a_bundle_has_no_text_and_gives_the_same_tables_elsewhere(study, server,
         assert_frame_equal(open_study(tmp_path / "copy").table(name), open_study(study.root).table(name))
     assert server.calls == calls
     assert "already holds one" in workscope("run", bundle, "--study", study.root).stderr
+    assert "came from a bundle" in workscope("run", tmp_path / "chats.jsonl", "--study", tmp_path / "copy").stderr
+    assert "pins the labels" in workscope("run", "--model", "other", "--study", tmp_path / "copy").stderr
+
+
+def test_a_new_pattern_reaches_the_model_s_reasons_and_costs_nothing(study, server, tmp_path):
+    chats = write_chats(tmp_path / "chats.jsonl", [chat(0, "Is a quokka a good pet?"), chat(1)])
+    succeeds("run", chats, "--study", study.root, "--labeller", "llm", "--base-url", server.url)
+    study.with_settings({"privacy.patterns": ["quokka"]})
+    assert "Labelled  2 of 2" in succeeds("run", "--study", study.root)
+    assert (files_holding(study.root, "quokka"), server.calls) == (["study.toml"], 2)
+
+
+def test_text_waits_for_its_batch_and_then_goes(study, server, tmp_path):
+    study.with_settings({"privacy.keep_text_days": 0, "labelling.labeller": "llm", "llm.base_url": server.url})
+    assert (
+        workscope("run", write_chats(tmp_path / "chats.jsonl", [chat(0)]), "--batch", "--study", study.root).returncode
+        == 3
+    )
+    server.finish_batches()
+    assert "Labelled  1 of 1" in succeeds("run", "--study", study.root)
+    assert open_study(study.root).table("messages").is_empty()
+
+
+def test_python_obeys_the_environment_and_a_study_s_own_endpoint(study, server, tmp_path, monkeypatch):
+    monkeypatch.setenv("WORKSCOPE_BUDGET", "0")
+    monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+    with pytest.raises(StoppedEarly, match="budget"):
+        open_study(study.root).run(write_chats(tmp_path / "chats.jsonl", [chat(0)]), labeller="llm")
+    assert server.calls == 0
+    assert study.settings.llm.address == server.url
+    assert (
+        study.with_settings({"llm.base_url": "http://127.0.0.1:9/v1"}).settings.llm.address == "http://127.0.0.1:9/v1"
+    )
