@@ -84,7 +84,8 @@ def activities(transcripts, labels):
         coverages.append([weights @ covered, weights @ wanted])
         low, high = kappa_interval(a, b)
         print(
-            f"  {side}: kappa {kappa(a, b):.3f} ({low:.2f} to {high:.2f}), English {kappa(a[english], b[english]):.3f}; "
+            f"  {side}: kappa {kappa(a, b):.3f} ({low:.2f} to {high:.2f}), "
+            f"English {kappa(a[english], b[english]):.3f}; "
             f"share distance {np.abs(shares(a) - shares(b)).sum() / 2:.3f}; covered recall "
             f"{covered[wanted].mean():.2f}, precision {wanted[covered].mean():.2f} of {wanted.sum()}"
         )
