@@ -20,9 +20,8 @@ def processor():
 
 def main():
     memory = psutil.virtual_memory().total / 2**30
-    print(
-        f"{processor()}, {os.cpu_count()} cores, {memory:.0f} GB, {platform.system()}, Python {platform.python_version()}"
-    )
+    software = f"{platform.system()}, Python {platform.python_version()}"
+    print(f"{processor()}, {os.cpu_count()} cores, {memory:.0f} GB, {software}")
     with tempfile.TemporaryDirectory() as cache:
         environment = {**os.environ, "WORKSCOPE_CACHE": cache}
         install = ["-m", "workscope", "reference", "install", "--from", HERE.parents[1] / "shared/reference"]

@@ -9,6 +9,7 @@ from urllib.parse import urlencode
 import polars as pl
 import pytest
 
+from support.annotated import scripted_study, write_csv
 from support.commands import workscope
 from support.dashboard import page_request
 from support.evidence import conversation, evidence_of
@@ -159,11 +160,26 @@ def test_workforce_and_validation_appear_once_given(demo_study, tmp_path):
     for command in (("validate", tmp_path / "labels.csv"), ("run", "--headcount", tmp_path / "jobs.csv")):
         assert workscope(*command, "--study", study.root).returncode == 0
 
-    assert "agrees with people at a kappa of 1.00 on user goals" in reader.everything("/trust")
+    trust = reader.everything("/trust")
+    assert "agrees with people at a kappa of 1.00 on user goals" in trust
+    assert "No figure is corrected for the labeller's bias." in trust
     assert "Board" not in reader.everything("/workforce")
     users = dict(reader.table("/workforce/workforce").select("department", "active_users").rows())
     in_sales = current_results(study).table("conversations").filter(department="Sales")["user_number"].n_unique()
     assert (users["Sales"], users["Idle"]) == (in_sales, None)
+
+
+def test_trust_shows_corrections_and_where_the_labeller_errs(tmp_path):
+    study = scripted_study(tmp_path / "study", 120, unsure=0)
+    rows = [[f"c{number:03d}", "ana", "human", "full"] for number in range(120)]
+    labels = write_csv(tmp_path / "labels.csv", "conversation_id annotator kind completion", *rows)
+    assert workscope("validate", labels, "--study", study.root).returncode == 0
+    reader = Reader(study)
+    # The labeller calls every third conversation a failure, and the person none.
+    assert reader.table("/trust/bias-corrected").select("raw", "corrected").rows() == [pytest.approx((2 / 3, 1))]
+    confusion = reader.table("/trust/confusion").filter(pl.col("ratings") > 0).sort("ratings")
+    assert confusion.select("given", "labeller", "ratings").rows() == [("full", "none", 40), ("full", "full", 80)]
+    assert reader.table("/trust/agreement-by-turns")["accuracy"].to_list() == [pytest.approx(2 / 3)]
 
 
 def test_the_report_hides_what_the_dashboard_hides(awkward, tmp_path):

@@ -6,12 +6,15 @@ import pytest
 
 from support.chats import chat, exported, write_chats
 from support.commands import workscope
+from support.dashboard import page_request
 from support.evidence import conversation, evidence_of
 from support.fake_openai import FakeOpenAI, default_answer
 from workscope import open_study
 from workscope.analysis.cascade import cascade_shares
 from workscope.labelling.cascade.checks import least_confidence
+from workscope.study.folder import StudyFolder
 from workscope.tables.cascade import CascadeChecks
+from workscope_dashboards.app import create_app
 
 
 def checks(*groups):
@@ -70,3 +73,5 @@ def test_the_cascade_learns_a_teacher_s_own_ways_and_remembers_them(tmp_path):
     labels = exported(study, "matches").group_by("conversation_id").agg(pl.col("iwa_id").sort())["iwa_id"]
     assert labels.value_counts()["count"].max() > 250
     assert exported(study, "cascade_shares").filter(side="user")["corrected"].sum() == pytest.approx(1, abs=0.05)
+    page = create_app(StudyFolder.open(study)).server.test_client()
+    assert "Shares corrected" in page.post("/_dash-update-component", json=page_request("/trust")).text

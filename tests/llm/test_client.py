@@ -170,7 +170,7 @@ def test_an_outage_stops_the_run_and_fails_no_request(study, server, reply, coun
 
 def test_a_run_of_unusable_answers_stops_unless_they_failed_before(study, server):
     _, cause = ask(study, questions(200, usable=lambda text: False))
-    assert "malformed answers" in str(cause) and server.calls < 40
+    assert "malformed answers" in str(cause) and "JSON schema" in str(cause) and server.calls < 40
     answers, cause = ask(study, questions(60, sample=2, usable=lambda text: False, failed_before=True))
     assert len(answers) == 60 and cause is None
 

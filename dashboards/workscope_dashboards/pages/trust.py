@@ -7,7 +7,7 @@ from workscope_dashboards import wording
 from workscope_dashboards.blocks import Content
 from workscope_dashboards.pages.trust_record import record_sections
 from workscope_dashboards.pages.trust_sensitivity import sensitivity_sections
-from workscope_dashboards.pages.trust_validation import validation_section, with_people
+from workscope_dashboards.pages.trust_validation import cascade_sections, validation_section, with_people
 from workscope_dashboards.snapshot import Snapshot
 from workscope_dashboards.visit import Page, Visit
 
@@ -15,7 +15,12 @@ from workscope_dashboards.visit import Page, Visit
 def build(visit: Visit) -> Content:
     snapshot = visit.view.snapshot
     answer, *others = verdicts(snapshot)
-    sections = [validation_section(visit, snapshot), *sensitivity_sections(visit), *record_sections(snapshot)]
+    sections = [
+        validation_section(visit, snapshot),
+        *cascade_sections(snapshot),
+        *sensitivity_sections(visit),
+        *record_sections(snapshot),
+    ]
     return Content(answer, " ".join([*others, *snapshot.labeller_caveats]), sections)
 
 

@@ -25,6 +25,11 @@ LONGEST_RETRY_AFTER_SECONDS = 900
 GRACE_SECONDS = 3.0
 _POLL_SECONDS, _HEARTBEAT_SECONDS = 0.1, 5.0
 _RETRIES_OF_AN_UNREACHED_ADDRESS = 2
+_CUT_OFF, _MALFORMED = "answers are cut off", "malformed answers"
+_REMEDIES = {
+    _CUT_OFF: "Use a model that answers more briefly, lower llm.reasoning_effort, or raise a probe's --max-tokens",
+    _MALFORMED: "Check that the server and the model can follow a JSON schema",
+}
 
 
 @dataclass
@@ -187,7 +192,7 @@ class Dispatcher:
             self._speed_up(reply)
             if answer.problem in (None, "cut_off"):
                 failed = answer.problem is not None or not (request.usable is None or request.usable(answer.text))
-                self._judge(request, ("answers are cut off" if answer.problem else "malformed answers") * failed)
+                self._judge(request, (_CUT_OFF if answer.problem else _MALFORMED) * failed)
         elif error := self._endpoint.fatal_error(reply, model):
             self._allowance.stop(error)
         elif reply.rejected_field and self._endpoint.body(call.keyed) != sent:
@@ -260,9 +265,9 @@ class Dispatcher:
             self._allowance.stop(self._outage())
 
     def _outage(self) -> StoppedEarly:
+        remedy = _REMEDIES.get(self._last_failure, "Check the server and the model's name")
         return StoppedEarly(
-            f"nearly every call to {self._endpoint.address} fails ({self._last_failure}). Check the server, and that "
-            "the model can follow a JSON schema; then run again to go on."
+            f"nearly every call to {self._endpoint.address} fails ({self._last_failure}). {remedy}; then run again."
         )
 
     def _deliver(self, call: _Call, answer: Answer) -> None:

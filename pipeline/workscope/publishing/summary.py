@@ -51,8 +51,9 @@ def _read(run: RunRecord) -> list[str]:
     files = run.inputs[0].source if len(run.inputs) == 1 else f"{len(run.inputs):,} files"
     formats = "; ".join(sorted({record.format for record in run.inputs}))
     return [
-        f"Read      {total['records']:,} records from {files} ({formats}): "
+        f"Read      {total['records']:,} records from {files}: "
         f"{total['taken']:,} taken, {total['rejected']:,} rejected",
+        textwrap.fill(formats, WIDTH, initial_indent="Found     ", subsequent_indent=" " * 10),
         f"Stored    {total['added']:,} new conversations, {total['grown']:,} grown, {total['known']:,} already known",
     ]
 
