@@ -45,6 +45,12 @@ def test_occupations_lean_to_the_side_on_which_they_rank_higher():
     assert (leanings["Movers"], leanings["Writers"]) == ("assistance", "delegation")
 
 
+def test_an_occupation_that_scores_nothing_on_either_side_does_not_lean():
+    # Movers share their 0 with writers for user goals, and with nobody for AI actions.
+    leanings = sides.leanings(evidence_of([conversation({"code": 3}, {"code": 3, "write": 3})] * 50).overall)
+    assert leanings.filter(title="Movers").select("difference", "leaning").row(0) == (0, "unclear")
+
+
 def test_contributions_sum_to_the_score(evidence):
     totals = contributions(evidence.overall).group_by("soc_code").agg(pl.sum("contribution")).sort("soc_code")
     assert totals["contribution"].to_list() == pytest.approx([7 / 8, 5 / 8, 1 / 2, 1 / 2])

@@ -67,7 +67,10 @@ def overlap(evidence: Evidence, estimate: Estimate, keep: Mask | None = None) ->
 
 def leanings(estimate: Estimate) -> pl.DataFrame:
     """By percentile, since the two sides' scores differ in level. `unclear` where the interval holds 0."""
-    (user, ai), replicates = percentiles(estimate.side_scores), percentiles(estimate.replicate_side_scores)
+    # A score of 0 must have the same percentile on both sides, however many occupations share it.
+    (user, ai), replicates = (
+        percentiles(each, "min") for each in (estimate.side_scores, estimate.replicate_side_scores)
+    )
     low, high = percentile_interval(user - ai, replicates[:, 0] - replicates[:, 1])
     columns = {"percentile_user": user, "percentile_ai": ai, **with_interval("difference", user - ai, (low, high))}
     leaning = (

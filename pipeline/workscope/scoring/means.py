@@ -1,5 +1,7 @@
 """Means and correlations that carry the bootstrap through."""
 
+from typing import Literal
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -28,11 +30,11 @@ def correlation(x: Floats, y: Floats, weights: Floats | float = 1.0) -> Floats:
     return ratio(mean(dx * dy), varies * np.sqrt(spreads[0] * spreads[1]))[..., 0]
 
 
-def percentiles(values: Floats) -> Floats:
-    """From 0 for the lowest to 100 along the last axis, with ties at their mean."""
+def percentiles(values: Floats, ties: Literal["average", "min"] = "average") -> Floats:
+    """From 0 for the lowest to 100 along the last axis."""
     from scipy.stats import rankdata
 
-    return np.asarray((rankdata(np.round(values, 12), axis=-1) - 1) * 100 / max(values.shape[-1] - 1, 1))
+    return np.asarray((rankdata(np.round(values, 12), ties, axis=-1) - 1) * 100 / max(values.shape[-1] - 1, 1))
 
 
 def spearman(x: Floats, y: Floats) -> Floats:
