@@ -79,6 +79,15 @@ def test_leave_one_out_scores_are_those_of_a_fit_without_the_example():
     np.testing.assert_allclose(left_out[0], without.predict(kernel[:1, 1:])[0] + means, atol=1e-3)
 
 
+def test_a_match_that_one_of_two_labellings_gave_counts_half():
+    pooled = training.pooled_matches({"user": {"a": 2, "b": 1}, "ai": {}}, {"user": {"a": 3}, "ai": {"b": 4}})
+    assert [(*match[:3], match.probability) for match in pooled] == [
+        ("user", "a", 3, 1),
+        ("user", "b", 1, 0.5),
+        ("ai", "b", 4, 0.5),
+    ]
+
+
 def test_the_shipped_vectors_are_those_of_the_examples():
     transcripts, stored = training.read_examples()[0], training.stored_vectors()
     assert set(stored) == set(map(training.example_key, transcripts)), "Run scripts/encode_examples.py."

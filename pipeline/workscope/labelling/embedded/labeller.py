@@ -11,7 +11,7 @@ from workscope.study.label_sets import LabelSet
 from workscope.study.run_options import RunOptions
 
 NAME = "embedded"
-VERSION = "1.1.0"  # Raise it with any change to the features or the model.
+VERSION = "1.2.0"  # Raise it with any change to the features or the model.
 BATCH = 200
 PRIORS = (
     "The embedded labeller's completion is only a prior: against people's labels it did no better than always "

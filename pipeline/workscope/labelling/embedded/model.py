@@ -1,6 +1,6 @@
 """From regression scores to labels: calibrated probabilities, and thresholds that make shares come out right."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -21,7 +21,7 @@ from workscope_reference.guide import activity_guide
 IWA_IDS: list[str] = activity_guide()["iwa_id"].to_list()
 
 # Real conversations have more matches than the short written examples, and score lower than they do.
-MATCH_RATE = 1.65
+MATCH_RATE = 1.35
 LEAST_PROBABILITY = 0.05
 MOST_MATCHES = 6
 
@@ -75,7 +75,7 @@ def train(similarity: Similarity, labels: Sequence[Label]) -> Fit:
     # An activity with few examples gets a scope near the overall mean.
     usual_scope = (np.nansum(scopes, axis=0) + 3 * np.nanmean(scopes)) / (frequency + 3)
     truth = Targets(
-        matched=matched.astype(np.float32),
+        matched=np.nan_to_num(_per_match(labels, lambda match: match.probability or 1)).astype(np.float32),
         empty=np.asarray(~matched.any(axis=-1), np.float32),
         scope=np.nansum(scopes - usual_scope, axis=-1) / np.maximum(matched.sum(axis=-1), 1),
         completion=np.array([[label.completion == name for name in COMPLETIONS] for label in labels], np.float32),
@@ -146,13 +146,17 @@ def _probabilities(scores: Vectors, frequency: Array, calibration: Array) -> Arr
 
 
 def scope_array(labels: Sequence[Label]) -> Array:
+    return _per_match(labels, lambda match: match.scope)
+
+
+def _per_match(labels: Sequence[Label], value: Callable[[Match], float]) -> Array:
     """Conversation x side x activity, NaN where there is no match."""
     column = {iwa_id: index for index, iwa_id in enumerate(IWA_IDS)}
-    scopes = np.full((len(labels), len(SIDES), len(IWA_IDS)), np.nan)
+    values = np.full((len(labels), len(SIDES), len(IWA_IDS)), np.nan)
     for row, label in enumerate(labels):
         for match in label.matches:
-            scopes[row, SIDES.index(match.side), column[match.iwa_id]] = match.scope
-    return scopes
+            values[row, SIDES.index(match.side), column[match.iwa_id]] = value(match)
+    return values
 
 
 def _cut_giving(scores: NDArray[np.floating], count: Array) -> Array:

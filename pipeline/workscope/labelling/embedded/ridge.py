@@ -12,8 +12,7 @@ from sklearn.preprocessing import normalize
 from workscope.labelling.embedded.features import HASHED_TERMS, Features
 from workscope.labelling.encoder import Vectors
 
-SHARPNESS = 2.0  # Of the Gaussian kernel on the encoder's vectors.
-WORD_WEIGHT = 0.5  # Of the linear kernel on TF-IDF, beside it.
+SHARPNESS = 2.0  # Of the Gaussian kernel on the encoder's vectors. A linear kernel on TF-IDF is added to it.
 PENALTY = 0.6
 
 
@@ -31,7 +30,7 @@ class Similarity:
         np.exp(kernel, out=kernel)
         own_words = self._tf_idf(features)
         for start in range(0, len(features), 500):  # The product is nearly dense, so it is made in pieces.
-            kernel[start : start + 500] += WORD_WEIGHT * (own_words[start : start + 500] @ words).toarray()
+            kernel[start : start + 500] += (own_words[start : start + 500] @ words).toarray()
         return kernel
 
     @cached_property

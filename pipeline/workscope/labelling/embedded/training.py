@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
@@ -24,10 +25,21 @@ def read_examples() -> tuple[list[Transcript], list[Label]]:
         for number, line in enumerate(path.read_bytes().splitlines(), start=1):
             example, name = json.loads(line), f"{path.stem}-{number}"
             turns = [Message(ROLES[index % 2], text) for index, text in enumerate(example["turns"])]
-            matches = [Match(side, iwa_id, scope) for side in SIDES for iwa_id, scope in example[side].items()]
+            matches = pooled_matches(example["second"], example)
             transcripts.append(Transcript(name, turns))
             labels.append(Label(name, "labelled", WRITTEN, matches, example["completion"], example["use"]))
     return transcripts, labels
+
+
+def pooled_matches(*labellings: Mapping[str, Mapping[str, int]]) -> list[Match]:
+    """Every match that any labelling gave, with the last one's scope. Its probability is the share that gave it."""
+    matches = []
+    for side in SIDES:
+        scopes = {iwa_id: scope for labelling in labellings for iwa_id, scope in labelling[side].items()}
+        for iwa_id, scope in scopes.items():
+            votes = sum(iwa_id in labelling[side] for labelling in labellings)
+            matches.append(Match(side, iwa_id, scope, probability=votes / len(labellings)))
+    return matches
 
 
 @cache
