@@ -2,6 +2,7 @@ import itertools
 import json
 import os
 import signal
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -10,7 +11,6 @@ from urllib.request import ProxyHandler, Request, build_opener
 import psutil
 from dagster._core.workspace.load import location_origins_from_yaml_paths
 
-from support.commands import workscope
 from support.refreshing import free_port, labelled, llm_study, running, shard_files, wait_for, write_chats
 from workscope.study.results import current_results
 
@@ -20,6 +20,20 @@ ASSETS = "{ assetNodes { assetKey { path } repository { name location { name } }
 LAUNCH = """mutation($selector: JobOrPipelineSelector!) {
     launchRun(executionParams: {selector: $selector}) { __typename ... on LaunchRunSuccess { run { runId } } }
 }"""
+
+
+def is_listening(port):
+    """Dagster logs that it is serving before it has bound the port."""
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def test_a_port_in_use_is_named(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        with running(tmp_path / "log", "dagster", "--study", tmp_path / "study", "--port", port) as dagster:
+            assert dagster.wait(60) == 2
+    assert f"Port {port} is not free" in (tmp_path / "log").read_text()
 
 
 def test_the_daemon_and_the_ui(tmp_path, server):
@@ -39,8 +53,7 @@ def test_the_daemon_and_the_ui(tmp_path, server):
         return {run["runId"] for run in chosen if run["status"] == "SUCCESS"}
 
     with running(log, "dagster", "--study", study.root, "--port", port, cwd=tmp_path) as dagster:
-        wait_for(lambda: "Serving dagster-webserver" in log.read_text() and "Nothing new" in log.read_text())
-        assert "is not free" in workscope("dagster", "--study", study.root, "--port", port).stderr
+        wait_for(lambda: is_listening(port) and "Nothing new" in log.read_text())
 
         # A file reaches the tables with no command typed. If the schedule gets to it first, drop another.
         for dropped in itertools.count(10, 10):
