@@ -1,4 +1,5 @@
 import os
+import zipfile
 from contextlib import suppress
 from pathlib import Path
 
@@ -220,3 +221,23 @@ def test_a_crash_at_any_write_is_made_good_by_the_next_run(tmp_path, monkeypatch
     assert expected[0]["s"] == [("user", "earlier"), ("user", "later")]
     for crash_at in range(1, writes + 1):
         assert run(str(crash_at), crash_at)[1] == expected
+
+
+def test_warnings_are_shown_once_for_each_kind(study, tmp_path, capsys):
+    for name in "abc":
+        write(tmp_path / "exports" / f"{name}.jsonl", lines(chat(name, timestamp="soon")))
+    write(tmp_path / "exports" / "d.csv", "prompt,response,date\nq,a,03/04/2025\n")
+    take(study, tmp_path / "exports")
+    time, dates = capsys.readouterr().err.splitlines()
+    assert time.endswith("a.jsonl: A time could not be read and was left blank. Other files with this warning: 2.")
+    assert "d.csv" in dates
+    assert "--date-order" in dates
+
+
+@pytest.mark.filterwarnings("ignore:Duplicate name")
+def test_an_archive_may_hold_one_name_twice(study, tmp_path):
+    with zipfile.ZipFile(tmp_path / "export.zip", "w") as archive:
+        for prompt in ("first", "second"):
+            archive.writestr("chats.jsonl", lines(chat(prompt)))
+    take(study, tmp_path / "export.zip")
+    assert texts(study) == [["first"], ["second"]]

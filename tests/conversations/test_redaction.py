@@ -24,6 +24,13 @@ CAUGHT = {
     "Authorization: Bearer abc123def456ghi789": "Authorization: Bearer [secret]",
     'password = "correct-horse"; my password is hunter2.': "password = [secret]; my password is [secret].",
     "-----BEGIN RSA PRIVATE KEY-----\nMIIE\n-----END RSA PRIVATE KEY-----\nok": "[secret]\nok",
+    '{"password": "hunter2 two"}': '{"password": [secret]}',
+    "mysql --password clipass1 -h db": "mysql --password [secret] -h db",
+    "<Password>xmlpass1</Password>": "<Password>[secret]</Password>",
+    "pay gb82west12345698765432": "pay [bank account]",
+    "see corp.sharepoint.com/sites/hr/ana.": "see corp.sharepoint.com/[path].",
+    "to=ann%40mail.example": "to=[email]",
+    "我的电话号码是13812345678。": "我的电话号码是[phone]。",
     "postgres://ana:pw@db.example.org/payroll": "postgres://[secret]@db.example.org/[path]",
     "See [it](https://example.org/hr/ana?x=1), www.example.org/a.": (
         "See [it](https://example.org/[path]), www.example.org/[path]."
@@ -38,6 +45,7 @@ LEFT_ALONE = [
     "std::vector<int> v; a[1::2]; Face::add(); x = y+12345678",
     "password = input('Password: '); token = get_token(); api_key: str; max_token = 4096",
     "secret = os.environ['SECRET']; The password is wrong. pip install sk-learn-extras-for-all",
+    'import "github.com/spf13/cobra"; use --password to log in; print("password: " + a1 + "!"); n%40.0',
     "123e4567-e89b-12d3-a456-426614174000 and #ff00aa and https://example.org",
 ]
 

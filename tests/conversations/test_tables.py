@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 import pytest
 import xlsxwriter
 
-from support.intake import column, take_content, texts, transcripts, write
+from support.intake import chat, column, lines, take_content, texts, transcripts, write
 from workscope.cli.intake_options import reading_settings
 from workscope.conversations.ledger import stored_rejections
 from workscope.conversations.tabular import ROW, read_table
@@ -118,3 +118,66 @@ def test_read_table_renames_and_numbers_rows(tmp_path):
     assert table.to_dict(as_series=False) == {"soc_code": ["011", "12"], "head_count": ["5", None], ROW: [4, 6]}
     with pytest.raises(UserError, match=r"no column wage.*OCC CODE, Head Count"):
         read_table(path, ["occ_code", "wage"], required=["wage"])
+
+
+@pytest.mark.parametrize(
+    ("ratings", "thumbs", "warning"),
+    [
+        ([1, 3, 5], [None] * 3, "a scale"),
+        ([1, -1, 5], ["up", "down", None], "a scale"),
+        ([1, 0], ["up", None], "to -1"),
+    ],
+)
+def test_one_star_is_no_thumb_in_json(study, ratings, thumbs, warning):
+    record = take_content(study, lines(*(chat(f"q{rating}", "a", rating=rating) for rating in ratings)))
+    assert column(study, "feedback") == thumbs
+    assert warning in record.warnings[0]
+
+
+def test_the_rows_of_a_sheet_that_is_not_understood_are_rejected(study):
+    content = io.BytesIO()
+    with xlsxwriter.Workbook(content) as book:
+        for name, header in (("March", ["prompt", "response"]), ("April", ["Frage", "Antwort"])):
+            sheet = book.add_worksheet(name)
+            for number, row in enumerate([header, [f"{name} 1", "a"], [f"{name} 2", "a"]]):
+                sheet.write_row(number, 0, row)
+    record = take_content(study, content.getvalue())
+    assert (record.records, record.taken, record.rejected) == (4, 2, 2)
+    assert "April" in record.warnings[0]
+    assert "--column" in record.warnings[0]
+
+
+@pytest.mark.parametrize("last", ["4,fourth,d", '4,"fourth",d'])
+def test_a_stray_quote_costs_only_its_own_row(study, last):
+    record = take_content(study, f'id,prompt,response\n1,first,a\n2,"second,b\n3,third,c\n{last}\n')
+    assert (record.records, stored_rejections(study)["position"].to_list()) == (4, [3])
+    assert texts(study) == [["first", "a"], ["third", "c"], ["fourth", "d"]]
+
+
+def test_a_stray_quote_is_text_between_tabs(study):
+    take_content(study, 'id\tprompt\tresponse\n1\t"first\ta\n2\tsecond\tb\n')
+    assert texts(study) == [['"first', "a"], ["second", "b"]]
+
+
+def test_the_lines_of_a_cell_that_is_cut_off_are_not_rows(study):
+    record = take_content(study, 'id,prompt,response\n1,first,a\n2,second,"A list:\nred, green, blu')
+    assert (texts(study), record.rejected) == ([["first", "a"]], 1)
+
+
+def test_rows_with_a_placeholder_for_an_id_are_not_joined(study):
+    take_content(study, "id,prompt,response\nN/A,first,a\nN/A,second,b\nNULL,third,c\nNULL,fourth,d\n")
+    assert [len(messages) for messages in texts(study)] == [2, 2, 2, 2]
+
+
+def test_an_instruction_keeps_its_input(study):
+    take_content(study, lines({"instruction": "Translate", "input": "Good morning", "output": "Bonjour"}))
+    assert texts(study) == [["Translate\n\nGood morning", "Bonjour"]]
+
+
+def test_ids_that_number_the_rows_are_not_taken_for_conversations(study):
+    with pytest.raises(UserError, match="--column id=HEADER"):
+        take_content(study, "id,case,role,content\n1,a,user,q\n2,a,assistant,r\n")
+
+
+def test_a_two_digit_year_that_may_be_a_day_is_doubted(study):
+    assert "before 2020" in take_content(study, "prompt,response,date\nq,a,25/03/14\n").warnings[0]

@@ -9,11 +9,11 @@ import polars as pl
 from workscope.conversations.files.listing import files_in
 from workscope.conversations.files.sources import Source, unpacked
 from workscope.conversations.formats.detection import read_source
-from workscope.conversations.identity import user_hash
+from workscope.conversations.identity import Fingerprinter, user_hash
 from workscope.conversations.people import read_people, write_people
 from workscope.conversations.records import BadFile, Conversation
 from workscope.conversations.shelf import sweep
-from workscope.conversations.storing import Hasher, is_forgotten
+from workscope.conversations.storing import Hasher
 from workscope.conversations.tombstones import Tombstones, checked_hash_key
 from workscope.study.folder import StudyFolder
 from workscope.study.shards import read_all_rows, read_messages, read_rows, write_shard
@@ -35,8 +35,11 @@ def forget_conversations(study: StudyFolder, conversation_ids: Sequence[str], us
     chosen = _chosen(rows, conversation_ids, users)
     tombstones = Tombstones.load(study)
     tombstones.users |= users
-    for identity, marks in chosen.select("identity", "marks").drop_nulls().iter_rows():
+    fingerprinter = Fingerprinter(checked_hash_key(study))
+    for identity, marks, source_id in chosen.drop_nulls("marks").select("identity", "marks", "source_id").rows():
         tombstones.add_conversation(identity, marks)
+        if source_id:
+            tombstones.add_conversation(fingerprinter.of_id(source_id), marks)
     tombstones.save(study)
     for shard in chosen["shard"].unique():
         kept = read_rows(study, shard).join(chosen, on="conversation_id", how="anti", maintain_order="left")
@@ -58,7 +61,8 @@ def inbox_files_holding_forgotten(study: StudyFolder) -> list[Path]:
         for source, error in unpacked(Source.on_disk(path)):
             with suppress(BadFile):
                 items = () if error else read_source(source, study.settings.reading)[1]
-                if any(isinstance(it, Conversation) and is_forgotten(hasher.entry(it), tombstones) for it in items):
+                entries = (hasher.entry(item) for item in items if isinstance(item, Conversation))
+                if any(hasher.is_forgotten(entry, tombstones) for entry in entries):
                     return True
         return False
 

@@ -94,7 +94,8 @@ def message_frames(entries: Sequence[Entry], redactor: Redactor) -> tuple[pl.Dat
 
 def text_hashes(conversations: Sequence[tuple[list[str], list[str]]]) -> pl.DataFrame:
     """`content_hash` and `prompt_hash`, from each conversation's roles and redacted texts."""
-    wordings = (_opening(*each).lower().encode().translate(None, _NOT_WORDING) for each in conversations)
+    openings = (_opening(*each).lower().encode() for each in conversations)
+    wordings = (opening.translate(None, _NOT_WORDING) or opening for opening in openings)
     return pl.DataFrame(
         {
             "content_hash": [content_hash(roles, texts) for roles, texts in conversations],

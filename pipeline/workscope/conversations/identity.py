@@ -53,6 +53,12 @@ class Fingerprinter:
                 identity.update(f"id {conversation.key}".encode())
         return int.from_bytes(identity.digest()[:8]), b"".join(marks)
 
+    def of_id(self, source_id: str) -> int:
+        """What all windows on one conversation share, wherever they begin."""
+        identity = self._keyed["identity"].copy()
+        identity.update(f"window {source_id}".encode())
+        return int.from_bytes(identity.digest()[:8])
+
 
 def timed_marks(marks: bytes) -> list[bytes]:
     """The marks of a conversation that comes in parts. Their first eight bytes put them in order."""
@@ -61,3 +67,9 @@ def timed_marks(marks: bytes) -> list[bytes]:
 
 def one_continues_the_other(marks: bytes, other: bytes) -> bool:
     return marks.startswith(other) or other.startswith(marks)
+
+
+def start_within(marks: bytes, later: bytes) -> int | None:
+    """The message of `marks` at which `later` begins, if the two agree from there on for as long as both last."""
+    starts = range(0, len(marks), MARK_BYTES)
+    return next((start // MARK_BYTES for start in starts if one_continues_the_other(marks[start:], later)), None)

@@ -2,6 +2,7 @@
 
 import gc
 import hashlib
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,7 +18,7 @@ from workscope.conversations.shelf import sweep
 from workscope.conversations.storing import Store
 from workscope.conversations.tombstones import FORGOTTEN
 from workscope.errors import UserError
-from workscope.progress import progress
+from workscope.progress import notice, progress
 from workscope.study.folder import StudyFolder
 from workscope.study.manifest import InputRecord
 from workscope.study.run_options import RunOptions
@@ -55,6 +56,7 @@ def take_in(study: StudyFolder, options: RunOptions, inbox: list[Path] | None = 
     if study.settings.privacy.remove_inbox_files:
         _remove_read_files(study)
     records = [record for entry, _ in read.values() for record in entry.inputs]
+    _tell_warnings(records)
     if faults:
         kept = ["The other inputs are stored, and the next run goes on with them."] * any(r.taken for r in records)
         raise UserError("\n".join(faults + kept))
@@ -154,6 +156,16 @@ def _read_file(
         ]
         tallies.append(tally)
     return tallies
+
+
+def _tell_warnings(records: list[InputRecord]) -> None:
+    """A line for each kind, since an export can be thousands of files with one fault."""
+    kinds: dict[str, list[str]] = {}
+    for record in records:
+        for warning in record.warnings:
+            kinds.setdefault(re.sub(r" \([\d,]+ times\)", "", warning), []).append(f"{record.source}: {warning}")
+    for first, *others in kinds.values():
+        notice(f"Warning: {first}" + (f" Other files with this warning: {len(others):,}." if others else ""))
 
 
 def _fault(name: str, tallies: list[Tally]) -> str | None:

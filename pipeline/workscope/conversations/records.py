@@ -26,6 +26,8 @@ class Conversation:
     slices: dict[str, str] = field(default_factory=dict)
     order: list[int] | None = None
     """Only where one conversation can come in parts: a number for each message that sorts it among all parts."""
+    windowed: bool = False
+    """From dated rows under an id: an export of some days may lack its beginning."""
 
     def say(self, role: str, text: str) -> bool:
         """Add a message, unless it is blank."""

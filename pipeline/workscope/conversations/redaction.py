@@ -72,9 +72,14 @@ def _rule(placeholder: str, hint: str, pattern: str, confirm: Callable[[str], bo
 _START = r"(?<![\w])(?<!\d[.,-])"
 _END = r"(?![\w]|[.,-]\d)"
 _LETTER = r"A-Za-z0-9\u00c0-\u024f\u0400-\u04ff"
+_MAILBOX = rf"(?:[{_LETTER}_.+-]++|%(?!40))++"
+_SITE_ENDING = r"(?:com|org|net|edu|gov|io|uk|de|cn)"
+_URL_PATH = r"(?P<it>[/?#](?:[^\s<>\"'`()\[\]\u3000-\u303f\uff00-\uffef]|\([^\s()]{0,200}\))+(?<![.,;:!?*]))"
 _TOKEN_START = r"(?:sk-|[sr]k_live_|[sr]k_test_|gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|hf_|npm_|AIza|ya29\.)"
-_SECRET_NAME = r"(?:passw(?:or)?d|passwort|pwd|secret|token|(?:api|access|account|secret|private)[ _-]?key)"
+_PASSWORD = r"passw(?:or)?d"
+_SECRET_NAME = rf"(?:{_PASSWORD}|passwort|pwd|secret|token|(?:api|access|account|secret|private)[ _-]?key)"
 _PHONE_NAME = r"(?:phone|tel|telefon|mobile|cell|fax|whatsapp|call me|call us)"
+_CJK_PHONE_NAME = r"(?:电话|電話|手机|手機|携帯|전화)"
 _ID_NAME = r"(?:ssn|social security|passport|national id|tax id|aadhaar|driver'?s licen[cs]e)"
 _BANK_NAME = r"(?:account (?:number|no)|acct|bank account|routing|sort code)"
 _LINK = r"(?:[ .:#=\"']|number|no\b|is\b|at\b|on\b){1,8}"
@@ -89,13 +94,17 @@ BUILT_IN = (
     _rule(
         "/[path]",
         r"://|www\.",
-        r"(?:://|www\.)(?:\[secret\]@)?[\w.:@-]{1,255}+"
-        r"(?P<it>[/?#](?:[^\s<>\"'`()\[\]\u3000-\u303f\uff00-\uffef]|\([^\s()]{0,200}\))+(?<![.,;:!?*]))",
+        r"(?:://|www\.)(?:\[secret\]@)?[\w.:@-]{1,255}+" + _URL_PATH,
+    ),
+    _rule(
+        "/[path]",
+        rf"\.{_SITE_ENDING}/",
+        rf"(?<![\w.@/-])(?:[\w-]{{1,63}}\.){{2,6}}{_SITE_ENDING}(?=/){_URL_PATH}",
     ),
     _rule(
         "[email]",
-        r"@[^ \n@]+\.",
-        rf"(?<![{_LETTER}_.%+-])[{_LETTER}_.%+-]++(?:'[{_LETTER}_.%+-]++)?@(?!\dx\.)"
+        r"@[^ \n@]+\.|%40",
+        rf"(?<![{_LETTER}_.%+-]){_MAILBOX}(?:'{_MAILBOX})?(?:@|%40)(?!\dx\.)"
         rf"(?:[{_LETTER}-]{{1,63}}\.){{1,8}}[A-Za-z]{{2,24}}(?![\w(])",
     ),
     _rule(
@@ -117,6 +126,19 @@ BUILT_IN = (
         r"(?P<it>\"[^\"\s]{4,500}\"|'[^'\s]{4,500}'|[^\s\"',;=`]{4,500}=*(?<![.)]))",
         _is_literal_secret,
     ),
+    _rule(
+        "[secret]",
+        rf"(?i:{_PASSWORD}[\"']? ?[:=] ?[\"'])",
+        rf"(?i){_PASSWORD}[\"']? ?[:=] ?(?P<it>(?P<quote>[\"'])[^\"'\s,+)][^\"'\n]{{3,200}}(?P=quote))",
+        lambda text: _is_literal_secret(text) and bool(re.search(r"\d", text)),
+    ),
+    _rule(
+        "[secret]",
+        rf"(?i:[-<]{_PASSWORD}[ >])",
+        rf"(?i)(?:--{_PASSWORD} |<{_PASSWORD}>)(?P<it>[^\s<-][^\s<]{{3,200}})",
+        _is_literal_secret,
+    ),
+    _rule("[bank account]", r"[a-z]{2}[0-9]{2}[a-z0-9]{4}[0-9]{7}", r"\b[a-z]{2}\d\d[a-z0-9]{4}\d{7,22}\b", _is_iban),
     _rule(
         "[bank account]",
         r"[A-Z]{2}[0-9]{2} ?[A-Z0-9]{4} ?[A-Z0-9]{4}",
@@ -177,6 +199,7 @@ BUILT_IN = (
         rf"(?i:{_PHONE_NAME})[^0-9\n]{{1,20}}[0-9][0-9 ().-]{{6}}",
         rf"(?i)\b{_PHONE_NAME}{_LINK}(?P<it>(?!\d{{4}}-\d\d-\d\d\b)\(?\d(?:[ ()-]{{0,2}}\d){{6,14}}){_END}",
     ),
+    _rule("[phone]", _CJK_PHONE_NAME, rf"{_CJK_PHONE_NAME}[^\w\n]{{0,6}}(?P<it>\d(?:[ -]?\d){{7,12}}){_END}"),
 )
 _HINTS = tuple(re.compile(rule.hint) for rule in BUILT_IN)
 _RUST_HINTS = [rule.hint.replace("(?i:", "(?i-u:") for rule in BUILT_IN]  # Unicode case folding is slow.

@@ -8,9 +8,9 @@ import polars as pl
 
 from workscope.conversations import limits
 from workscope.conversations.frames import NO_FILE, Entry, detail_frame, message_frames
-from workscope.conversations.identity import Fingerprinter, user_hash
+from workscope.conversations.identity import MARK_BYTES, Fingerprinter, user_hash
 from workscope.conversations.ledger import Tally
-from workscope.conversations.matching import absorb, earlier_self
+from workscope.conversations.matching import absorb, earlier_self, widen
 from workscope.conversations.records import Conversation, Rejection
 from workscope.conversations.redaction import Redactor
 from workscope.conversations.shelf import Shelf
@@ -35,10 +35,11 @@ class Hasher:
         identity, marks = self._fingerprinter.of(conversation)
         return Entry(conversation, identity, marks, user, email, feedback_only, tally)
 
-
-def is_forgotten(entry: Entry, tombstones: Tombstones) -> bool:
-    users = (entry.user_hash, entry.email_hash)
-    return tombstones.cover(entry.identity, entry.marks, users, in_parts=entry.conversation.order is not None)
+    def is_forgotten(self, entry: Entry, tombstones: Tombstones) -> bool:
+        of, users = entry.conversation, (entry.user_hash, entry.email_hash)
+        if of.windowed and tombstones.overlap(self._fingerprinter.of_id(of.source_id or ""), entry.marks):
+            return True
+        return tombstones.cover(entry.identity, entry.marks, users, in_parts=of.order is not None)
 
 
 class Store:
@@ -59,7 +60,7 @@ class Store:
 
     def add(self, conversation: Conversation, tally: Tally, feedback_only: bool) -> None:
         entry = self._hasher.entry(conversation, feedback_only, tally)
-        if self._any_forgotten and is_forgotten(entry, self._tombstones):
+        if self._any_forgotten and self._hasher.is_forgotten(entry, self._tombstones):
             _reject_forgotten(entry)
             if conversation.order is not None and entry.identity not in self._tombstones.conversations:
                 # Replies do not name their user, so the other parts are known by this one.
@@ -102,11 +103,12 @@ class Store:
         families: dict[int, list[Entry]] = defaultdict(list)
         for entry in stored:
             families[entry.identity].append(entry)
+        by_id = {entry.conversation_id: entry for entry in stored}
         messages_of = cache(self._shelf.messages)
 
-        def stored_texts(entry: Entry) -> dict[int, str]:
+        def stored_messages(entry: Entry) -> dict[int, tuple[str, str]]:
             messages = messages_of(entry.shard).filter(conversation_id=entry.conversation_id)
-            return dict(messages.select("position", "text").iter_rows())
+            return {place: (role, text) for place, role, text in messages.select("position", "role", "text").rows()}
 
         new = []
         parts: dict[tuple[int, int], bool] = {}
@@ -114,12 +116,16 @@ class Store:
             tally, relatives = arrival.tally, families[arrival.identity]
             tally.taken += len(arrival.conversation.positions)
             held = earlier_self(arrival, relatives) if relatives else None
+            if held is None and arrival.conversation.windowed:
+                namesake = by_id.setdefault(arrival.conversation.source_id, arrival)
+                if namesake is not arrival and widen(arrival, namesake, stored_messages):
+                    held = namesake
             if held is None:
                 relatives.append(arrival)
                 new.append(arrival)
                 tally.added += 1
                 continue
-            grown = absorb(held, arrival, stored_texts)
+            grown = absorb(held, arrival, stored_messages)
             if arrival.conversation.order is not None:  # A conversation counts once, however many its parts.
                 key = (id(tally), held.identity)
                 if held.new_this_run or parts.get(key) or (key in parts and not grown):
@@ -140,9 +146,11 @@ class Store:
 
     def _stored_relatives(self, batch: list[Entry]) -> list[Entry]:
         identities = pl.Series([entry.identity for entry in batch], dtype=pl.UInt64)
+        ids = pl.Series([each.conversation.source_id for each in batch if each.conversation.windowed], dtype=pl.String)
+        related = pl.col("identity").is_in(identities.implode()) | pl.col("conversation_id").is_in(ids.implode())
         entries = []
-        for shard in self._shelf.identities.shards(identities):
-            rows = self._shelf.rows(shard).filter(pl.col("identity").is_in(identities.implode()))
+        for shard in sorted({*self._shelf.identities.shards(identities), *self._shelf.ids.shards(ids.hash())}):
+            rows = self._shelf.rows(shard).filter(related)
             slices = {name: name.removeprefix(SLICE_PREFIX) for name in rows.columns if name.startswith(SLICE_PREFIX)}
             rows = rows.with_columns(pl.col("timestamp").dt.epoch("us"), pl.col("imported_at") == self._now)
             for row in rows.iter_rows(named=True):
@@ -150,6 +158,7 @@ class Store:
                     timestamp=row["timestamp"],
                     feedback=row["feedback"],
                     slices={name: row[column] for column, name in slices.items() if row[column] is not None},
+                    windowed=len(row["marks"] or "") == MARK_BYTES * row["message_count"],  # Not in parts.
                 )
                 hashes = (row[name] for name in ("identity", "marks", "user_hash", "email_hash", "feedback_only"))
                 entry = Entry(conversation, *hashes)

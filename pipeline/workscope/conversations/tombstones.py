@@ -4,7 +4,7 @@ from typing import Self
 
 from pydantic import BaseModel
 
-from workscope.conversations.identity import one_continues_the_other, user_hash
+from workscope.conversations.identity import one_continues_the_other, start_within, user_hash
 from workscope.errors import UserError
 from workscope.study.atomic import write_text
 from workscope.study.folder import StudyFolder
@@ -33,6 +33,11 @@ class Tombstones(BaseModel):
             in_parts or one_continues_the_other(marks, bytes.fromhex(other))
             for other in self.conversations.get(identity, ())
         )
+
+    def overlap(self, id_identity: int, marks: bytes) -> bool:
+        """A forgotten conversation of this id begins within these messages, or they within it."""
+        others = map(bytes.fromhex, self.conversations.get(id_identity, ()))
+        return any(start_within(marks, other) is not None or start_within(other, marks) is not None for other in others)
 
 
 def checked_hash_key(study: StudyFolder) -> bytes:

@@ -4,7 +4,7 @@ import re
 import warnings
 from collections.abc import Callable
 from datetime import UTC, date, datetime, time, timedelta
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -33,7 +33,10 @@ _THUMBS = {
     for word in words.split()
 }
 UNREAD_TIME = "A time could not be read and was left blank"
+SHORT_YEAR = "A date was read as before 2020 from its last two digits. If its year comes first, write all four"
 UNREAD_THUMB = "A feedback value is not up/down, 1/-1, true/false or a thumb, and was left blank"
+ZERO_THUMB = "A feedback value of 0 may mean down or none, and was left blank. If it means down, change it to -1"
+STARS = "The ratings are a scale and not thumbs, and were left blank"
 
 
 def plain(value: Any) -> str | None:
@@ -45,6 +48,11 @@ def plain(value: Any) -> str | None:
     if isinstance(value, float):
         return None if value != value else str(int(value)) if value.is_integer() else str(value)
     return None if value is None or isinstance(value, dict | list | bytes) else str(value)
+
+
+def is_stars(value: Any) -> bool:
+    """A rating that only a scale has."""
+    return bool(re.fullmatch(r"(?:[2-9]|10)(?:[.,]\d+)?", plain(value) or ""))
 
 
 def person(value: Any) -> str | None:
@@ -59,13 +67,32 @@ class Values:
     def __init__(
         self, settings: Reading, warn: Callable[[str], None], survey: Callable[["Values"], None] | None = None
     ) -> None:
-        """`survey` reads the whole file through the `Values` that it is given, to see how it orders its dates."""
+        """`survey` reads the whole file through the `Values` that it is given, to settle what one value cannot."""
         self.settings = settings
         self.warn = warn
         self._survey = survey
         self._zone = ZoneInfo(settings.time_zone)
         self._orders_seen: set[str] = set()
-        self._order: str | None = None
+        self._ratings_seen: set[str] = set()
+
+    @cached_property
+    def _whole_file(self) -> "Values":
+        surveyor = Values(self.settings, lambda _: None)
+        if self._survey:
+            self._survey(surveyor)
+        return surveyor
+
+    def rating(self, value: Any) -> str | None:
+        """As `thumb`, for a field in which 1 may be one star."""
+        if value is None or value in ("up", "down"):
+            return self.thumb(value)
+        if is_stars(value) or (plain(value) == "1" and self._whole_file._ratings_seen == {"stars"}):
+            self._ratings_seen.add("stars")
+            self.warn(STARS)
+            return None
+        if (thumb := self.thumb(value)) == "down":
+            self._ratings_seen.add("thumbs")
+        return thumb
 
     def thumb(self, value: Any) -> str | None:
         if value is None or value in ("up", "down"):
@@ -74,7 +101,7 @@ class Values:
             return self.thumb(next((value[name] for name in ("rating", "reaction", "value") if name in value), None))
         word = re.sub(r"[\s_\ufe0f\U0001f3fb-\U0001f3ff]|(?<=\w)-", "", (plain(value) or "").lower()).replace("−", "-")
         if word not in _THUMBS and word not in BLANKS and word != "neutral":
-            self.warn(UNREAD_THUMB)
+            self.warn(ZERO_THUMB if word in ("0", "0.0") else UNREAD_THUMB)
         return _THUMBS.get(word)
 
     def time(self, value: Any) -> int | None:
@@ -112,6 +139,8 @@ class Values:
         if parts := _DAY_AND_MONTH.fullmatch(text):
             first, second, year = int(parts[1]), int(parts[3]), int(parts[4])
             day, month = (first, second) if self._day_first(first, second, parts[2]) else (second, first)
+            if year < 20:  # Before there were assistants to talk to, so more likely the day of 25/03/14.
+                self.warn(SHORT_YEAR)
             moment = datetime(year + 2000 * (year < 100), month, day)
             if clock := _CLOCK.fullmatch(parts[5] or "0:00"):  # The usual case, at a hundredth of dateutil's cost.
                 hour = int(clock[1]) % 12 + 12 * (clock[4] in "pP") if clock[4] else int(clock[1])
@@ -126,20 +155,15 @@ class Values:
             if min(first, second) <= 12 < max(first, second) <= 31:
                 self._orders_seen.add("day-first" if first > 12 else "month-first")
             return first > 12
-        if self._order is None:
-            surveyor = Values(self.settings, lambda _: None)
-            self._survey(surveyor)
-            seen = surveyor._orders_seen
-            self._order = seen.pop() if len(seen) == 1 else self.settings.date_order
-            if self._order is None:
-                fault = (
-                    "some with the day first and some with the month first" if seen else "which can be read two ways"
-                )
-                raise BadFile(
-                    f"has dates such as {first:02d}{separator}{second:02d}, {fault}. Add --date-order day-first or "
-                    "--date-order month-first (the setting reading.date_order)"
-                )
-        return self._order == "day-first"
+        seen = self._whole_file._orders_seen
+        order = next(iter(seen)) if len(seen) == 1 else self.settings.date_order
+        if order is None:
+            fault = "some with the day first and some with the month first" if seen else "which can be read two ways"
+            raise BadFile(
+                f"has dates such as {first:02d}{separator}{second:02d}, {fault}. Add --date-order day-first or "
+                "--date-order month-first (the setting reading.date_order)"
+            )
+        return order == "day-first"
 
 
 def _from_number(text: str) -> datetime:

@@ -60,5 +60,6 @@ def _labelling_fault(statuses: dict[str, int], max_failed_share: float) -> str |
         )
     if not statuses.get("labelled"):
         found = ", ".join(f"{count:,} {status}" for status, count in statuses.items())
-        return f"No conversation is labelled ({found or 'the study is empty'})."
+        advice = " Check [population] in study.toml against the data." * ("excluded" in statuses)
+        return f"No conversation is labelled ({found or 'the study is empty'}).{advice}"
     return None

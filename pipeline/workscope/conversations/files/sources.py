@@ -97,7 +97,11 @@ def _members(source: Source, depth: int, packed: int | None) -> Iterator[tuple[S
             archive = zipfile.ZipFile(file)
         except ZIP_DAMAGE:
             raise BadFile("is a zip archive that is damaged or cut off. Download it again") from None
-        members = {member.filename: member for member in archive.infolist()}
+        members: dict[str, zipfile.ZipInfo] = {}
+        for number, member in enumerate(archive.infolist(), 1):
+            if not member.filename.endswith("/"):
+                name = str(PurePosixPath(member.filename))  # An archive can hold one name twice.
+                members[f"{name} (file {number})" if name in members else name] = member
         if len(members) > limits.ARCHIVE_MEMBERS:
             raise BadFile(f"holds more than the limit of {limits.ARCHIVE_MEMBERS:,} files. Unpack it first")
         if limits.expands_too_far(size, sum(member.file_size for member in members.values())):
@@ -114,11 +118,10 @@ def _members(source: Source, depth: int, packed: int | None) -> Iterator[tuple[S
             opener = partial(_open_member, archive, members[str(path)])
             return Source(f"{source.name}/{path}", opener, sibling=lambda name: inside(path.with_name(name)))
 
-        members = {str(PurePosixPath(name)): member for name, member in members.items() if not name.endswith("/")}
         for path in sorted(map(PurePosixPath, members)):
-            if path.name and not any(map(is_hidden, path.parts)) and (member := inside(path)):
+            if path.name and not any(map(is_hidden, path.parts)) and (inner := inside(path)):
                 # An inner archive is measured against its packed size here, so that ratios do not multiply.
-                yield from unpacked(member, depth + 1, min(size, members[str(path)].compress_size or 1))
+                yield from unpacked(inner, depth + 1, min(size, members[str(path)].compress_size or 1))
 
 
 def _open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> IO[bytes]:

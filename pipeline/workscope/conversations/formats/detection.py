@@ -32,6 +32,7 @@ PURVIEW = (
     "holds Purview audit records, which say that Copilot was used but have no message text. The text is in Microsoft "
     "Graph's aiInteraction export: docs/copilot-export.md has the steps"
 )
+UNREAD_SHEET = "it is on a sheet whose columns were not recognised"
 _HEADERS = [*(name for names in USUAL_NAMES.values() for name in names), *LIST_NAMES, "audit_data", "operation"]
 _NOT_CONVERSATIONS = re.compile(
     r"(?i)(?:users?|user_settings|message_feedback|model_comparisons|shared_conversations|group_chats|shopping|sora"
@@ -58,15 +59,20 @@ def read_source(source: Source, settings: Reading) -> tuple[str, Iterator[Item]]
         try:
             readers.append((part.kind, *_reader(source, part, settings)))
         except BadFile as refusal:
-            refusals.append((part.sheet, refusal))
+            refusals.append((part, refusal))
     if not readers:
         raise refusals[0][1]
-    for sheet, _ in refusals:
-        source.warn(f"The sheet {sheet} has no table of conversations, and was left out")
+    left_out = []
+    for part, reason in refusals:
+        source.warn(f"The sheet {part.sheet} was left out: it {reason}")
+        if len(part.headers) > 1:  # Not a cover or a page of notes.
+            left_out.append(part)
 
     def read(values: Values) -> Iterator[Item]:
         for _, _, reader in readers:
             yield from reader(values)
+        for part in left_out:
+            yield from (Rejection(position, UNREAD_SHEET) for position, _ in part.records())
 
     def survey(values: Values) -> None:
         with suppress(BadFile):

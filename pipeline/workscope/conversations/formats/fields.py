@@ -23,6 +23,7 @@ class Layout:
         taken = {*found.values(), *(field for field, _ in self.slices)}
         self.slices += [(name, each) for each in names if each not in taken and (name := slice_name(each))]
         self.id_may_be_title = self.id is not None and squeezed(self.id).endswith(_TITLES)
+        self.may_be_stars = self.feedback is not None and "thumb" not in squeezed(self.feedback)
 
     @classmethod
     def of(cls, names: Iterable[str], values: Values) -> "Layout":
@@ -42,7 +43,8 @@ class Layout:
         if conversation.email is None and self.email:
             conversation.email = person(record[self.email])
         if self.feedback:
-            conversation.feedback = values.thumb(record[self.feedback]) or conversation.feedback
+            read = values.rating if self.may_be_stars else values.thumb
+            conversation.feedback = read(record[self.feedback]) or conversation.feedback
         slices = conversation.slices
         for name, header in self.slices:
             if name not in slices and (value := plain(record[header])):

@@ -12,9 +12,10 @@ from workscope.conversations.formats.reader import Fields, Item
 from workscope.conversations.names import find_fields, role_of, squeezed
 from workscope.conversations.records import NO_PROMPT, BadFile, BadRecord, Conversation, Rejection
 from workscope.conversations.tabular.table import listed
-from workscope.conversations.values import Values, person, plain
+from workscope.conversations.values import Values, is_stars, person, plain
 
 COPILOT_HEADERS = {"conversation", "time", "author", "message"}
+NO_ID = {"n/a", "#n/a", "null", "nan", "\\n", "-"}
 UNTITLED_GAP_MICROSECONDS = 30 * 60 * 10**6
 
 
@@ -32,6 +33,9 @@ class RowReader:
         self._found = _columns(headers, dict(values.settings.columns.items()))
         self._is_copilot = set(map(squeezed, headers)) == COPILOT_HEADERS
         self._per_message = "text" in self._found
+        # Instruction datasets keep the text to work on apart from the request.
+        is_instruction = squeezed(self._found.get("prompt", "")) == "instruction"
+        self._material = [name for name in headers if is_instruction and squeezed(name) in ("input", "context")]
         self.name = "a row per message" if self._per_message else "a row per prompt"
         if self._is_copilot:
             self.name = "consumer Copilot"
@@ -61,16 +65,24 @@ class RowReader:
             yield from self._conversations(rows, layout)
 
     def _key(self, fields: Fields) -> str | None:
-        return plain(fields.get(self._found.get("id", ""))) or ("" if self._is_copilot else None)
+        key = plain(fields.get(self._found.get("id", "")))
+        if self._is_copilot:
+            return key or ""
+        return None if key is None or key.lower() in NO_ID else key
 
     def _survey(self, records: Iterator[Record]) -> Counter[str | None]:
         counts: Counter[str | None] = Counter()
-        scale = False
+        scale = replied = False
         for _, fields in records:
             if not isinstance(fields, Rejection):
                 counts[self._key(fields)] += 1
-                rating = plain(fields.get(self._found.get("feedback", ""))) or ""
-                scale = scale or bool(re.fullmatch(r"(?:[2-9]|10)(?:[.,]\d+)?", rating))
+                scale = scale or is_stars(fields.get(self._found.get("feedback", "")))
+                replied = replied or role_of(plain(fields.get(self._found.get("role", ""))) or "") == "assistant"
+        if replied and squeezed(self._found["id"]) in ("id", "uuid") and len(counts) == counts.total() > 1:
+            raise BadFile(
+                f"has a different {self._found['id']} on every row, so that column does not tell the conversations "
+                f"apart. {listed(self._headers)}. Add --column id=HEADER"
+            )
         if scale:
             header = self._found.pop("feedback")
             self._values.warn(f"The column {header} holds a scale and not thumbs, so it was kept as a slice")
@@ -87,7 +99,8 @@ class RowReader:
                 raise BadRecord("it has no conversation id")
             messages = [(role, text_of(cell("text")))]
         else:
-            messages = [("user", text_of(cell("prompt"))), ("assistant", text_of(cell("response")))]
+            prompt = [text_of(cell("prompt")), *(text_of(fields.get(header)) for header in self._material)]
+            messages = [("user", "\n\n".join(filter(None, prompt))), ("assistant", text_of(cell("response")))]
         turn = plain(cell("turn")) or ""
         messages = [(role, text) for role, text in messages if role != "other" and text.strip()]
         number = float(turn.replace(",", ".")) if re.fullmatch(r"[0-9]+(?:[.,][0-9]+)?", turn) else None
@@ -112,6 +125,7 @@ class RowReader:
             if self._is_copilot:
                 conversation.source_id, conversation.slices["app"] = None, "Copilot"
                 conversation.key = f"{conversation.key} {conversation.timestamp}"
+            conversation.windowed = bool(conversation.source_id and conversation.timestamp)
             if "user" in conversation.roles:
                 yield conversation
             else:

@@ -103,12 +103,13 @@ def _delimited(source: Source, delimiter: str) -> Iterator[Row]:
     with open_utf8(source) as stream:
         text = io.TextIOWrapper(stream, encoding="utf-8", newline="")
         held: list[str] = []
+        put_back: list[str] = []
         size = width = number = 0
         ended = False
 
         def lines() -> Iterator[str]:
             nonlocal size, ended
-            while line := text.readline(limits.RECORD_BYTES + 1):
+            while line := put_back.pop() if put_back else text.readline(limits.RECORD_BYTES + 1):
                 size += len(line)
                 values = len(held) + (line.count(delimiter) if size > limits.MEGABYTE else 0)
                 if size > limits.RECORD_BYTES or values > limits.RECORD_VALUES:
@@ -117,7 +118,8 @@ def _delimited(source: Source, delimiter: str) -> Iterator[Row]:
                 yield line
             ended = True
 
-        rows = csv.reader(lines(), delimiter=delimiter, strict=True, skipinitialspace=delimiter != "\t")
+        parsed = partial(csv.reader, delimiter=delimiter, strict=True, skipinitialspace=delimiter != "\t")
+        rows = parsed(lines())
         while True:
             held.clear()
             size = 0
@@ -128,6 +130,10 @@ def _delimited(source: Source, delimiter: str) -> Iterator[Row]:
             except StopIteration:
                 return
             except csv.Error:
+                if _swallowed_rows(held, delimiter, width):
+                    put_back += reversed(held[1:])
+                    del held[1:]
+                    rows, ended = parsed(lines()), False
                 if delimiter == "\t" and len(held) == 1 and not ended:  # Tab-separated text often has no quoting.
                     cells = held[0].rstrip("\r\n").split("\t")
                 elif ended and len(held) == 1:
@@ -142,6 +148,14 @@ def _delimited(source: Source, delimiter: str) -> Iterator[Row]:
                 elif cells:
                     width = len(cells)
             yield number, cells
+
+
+def _swallowed_rows(lines: list[str], delimiter: str, width: int) -> bool:
+    """A stray quote on the first line has run on over whole rows, as opposed to a cell of several lines."""
+    rest = [line for line in lines[1:] if line.strip()]
+    if len(rest) * (width - 1) < 2 or not lines[-1].endswith(("\n", "\r")):
+        return False
+    return all(len(next(csv.reader([line], delimiter=delimiter))) == width for line in rest)
 
 
 def is_total(cells: list[Any]) -> bool:
