@@ -81,12 +81,16 @@ class Snapshot:
     def _view(self, filters: Filters) -> "View":
         if not filters:
             return View(self, filters, None)
+        if filters.since and filters.until and filters.since > filters.until:
+            raise NothingToShow("The first month is after the last. Change one of them.")
         keep = np.ones(self.evidence.conversations.height, np.bool_)
         bounds = [(MONTH, filters.since, np.greater_equal), (MONTH, filters.until, np.less_equal)]
         for name, value, holds in (*bounds, *((name, value, np.equal) for name, value in filters.values)):
             if value is not None:
                 dimension = self.dimensions.get(name)
                 # A hidden value and an absent one get the same answer.
+                if name == MONTH and not (dimension and value in dimension.values):
+                    raise NothingToShow("That month is not one that can be shown. Choose the months from the menus.")
                 keep &= dimension.where(value, holds) if dimension and value in dimension.values else False
         if not self.disclosure.allows(keep):
             raise NothingToShow(

@@ -241,3 +241,47 @@ def test_an_archive_may_hold_one_name_twice(study, tmp_path):
             archive.writestr("chats.jsonl", lines(chat(prompt)))
     take(study, tmp_path / "export.zip")
     assert texts(study) == [["first"], ["second"]]
+
+
+def test_a_corrected_column_replaces_what_the_file_gave(study, capsys):
+    content = "prompt,response,Who,When\nq1,a,ann,2025-03-01\nq2,a,bob,2025-03-02\n"
+    take_content(study, content)
+    take_content(study, lines(chat("another file")), "other")
+    take_content(study.with_settings({"reading.columns": {"user": "Who", "timestamp": "When"}}), content)
+    assert texts(study) == [["another file"], ["q1", "a"], ["q2", "a"]]
+    assert [time and time.day for time in column(study, "timestamp")] == [None, 1, 2]
+    assert "ann" not in read_all_rows(study).drop("marks").write_csv()
+    assert "2 conversations that differ are replaced" in capsys.readouterr().err
+
+
+def test_a_corrected_date_order_replaces_only_what_it_changes(study):
+    content = "id,prompt,response,date\nx,q1,a,03/04/2025\ny,q2,a,05/05/2025\n"
+    take_content(study.with_settings({"reading.date_order": "day-first"}), content)
+    record = take_content(study.with_settings({"reading.date_order": "month-first"}), content)
+    assert counts(record) == (1, 0, 1)
+    assert [f"{time:%b %d}" for time in column(study, "timestamp")] == ["May 05", "Mar 04"]
+
+
+def test_settings_under_which_a_file_cannot_be_read_lose_nothing(study):
+    content = "Frage,Antwort\nq,a\n"
+    take_content(study.with_settings({"reading.columns": {"prompt": "Frage"}}, save=False), content)
+    with pytest.raises(UserError):
+        take_content(study, content)
+    assert texts(study) == [["q"]]
+
+
+def test_a_first_row_is_shown_but_not_stored(study, tmp_path, capsys):
+    write(tmp_path / "exports" / "good.jsonl", lines(chat("q")))
+    write(tmp_path / "exports" / "headless.csv", "Ann Lee,Fire Carl,Done\nBo,Hire Di,Done\n")
+    take(study, tmp_path / "exports")
+    assert "Fire Carl" in capsys.readouterr().err
+    assert "--column" in stored_rejections(study)["reason"][0]
+    assert "Carl" not in stored_rejections(study).write_csv() + repr(stored_inputs(study))
+
+
+@pytest.mark.parametrize(
+    "reply", [{"response": "a"}, {"response": {"choices": [{"message": {"role": "assistant", "content": "a"}}]}}]
+)
+def test_a_reply_that_is_logged_beside_the_messages_is_read(study, reply):
+    take_content(study, lines(chat("q") | reply))
+    assert texts(study) == [["q", "a"]]

@@ -50,7 +50,7 @@ def test_a_workbook_with_a_cover_sheet_and_a_title(study):
 
 def test_unknown_columns_are_listed_with_the_flag_to_type(study):
     content = "Frage;Antwort;Wer\nWie?;So.;u1\n"
-    with pytest.raises(UserError, match=r"Frage, Antwort, Wer.*--column prompt=HEADER"):
+    with pytest.raises(UserError, match=r"--column prompt=HEADER.*Frage, Antwort, Wer"):
         take_content(study, content)
     study = study.with_settings(reading_settings(["prompt=frage", "response=Antwort", "user=Wer"], None))
     take_content(study, content)
@@ -181,3 +181,8 @@ def test_ids_that_number_the_rows_are_not_taken_for_conversations(study):
 
 def test_a_two_digit_year_that_may_be_a_day_is_doubted(study):
     assert "before 2020" in take_content(study, "prompt,response,date\nq,a,25/03/14\n").warnings[0]
+
+
+def test_a_column_for_each_thumb(study):
+    record = take_content(study, "prompt,response,thumbs_up,thumbs_down\nq1,a,1,0\nq2,a,0,1\nq3,a,0,0\n")
+    assert (column(study, "feedback"), record.warnings) == (["up", "down", None], [])

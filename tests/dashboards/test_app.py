@@ -68,7 +68,7 @@ def test_a_small_slice_or_month_is_never_named(reader, path):
     "query", [{"in.department": SMALL_DEPARTMENT}, {"from": "2025-03"}, {"in.user_number": "0"}, {"to": "2025-02-09"}]
 )
 def test_an_address_cannot_reach_a_small_slice(reader, query):
-    assert "Fewer than 5 users match" in reader.page("/", query)
+    assert re.search("Fewer than 5 users match|month is not one that can be shown", reader.page("/", query))
     assert reader.client.get(f"/download/occupations/occupations.csv?{urlencode(query)}").status_code == 404
 
 

@@ -1,3 +1,5 @@
+import json
+import random
 import subprocess
 import sys
 
@@ -7,6 +9,7 @@ import pytest
 import workscope as api
 from support.chats import chat, exported, write_chats
 from support.commands import workscope
+from support.refreshing import running
 
 FIXED_COLUMNS = {
     "conversations": "conversation_id source_id user_turns timestamp feedback status completion use",
@@ -95,3 +98,17 @@ def test_the_python_api_runs_reads_and_scores(tmp_path):
     assert rescored["score"].to_list() == pytest.approx(study.table("occupations")["score"].to_list())
     with pytest.raises(api.UserError, match=r"an id that O\*NET 29 lacks"):
         api.score_activities(study.table("activities").with_columns(iwa_id=pl.lit("4.A.9")))
+
+
+def test_a_disk_that_fills_stops_the_run_and_warnings_reach_the_user(tmp_path):
+    chats = tmp_path / "chats.jsonl"
+    noise = random.Random(0)
+    records = [{"messages": [{"role": "user", "content": noise.randbytes(2000).hex()}]} for _ in range(1000)]
+    chats.write_text("".join(json.dumps(record) + "\n" for record in records))
+    limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (10**6, 10**6))"
+    with running(tmp_path / "log", "run", chats, "--study", tmp_path / "study", before=limit) as process:
+        assert process.wait(120) == 3
+    assert "the disk is full" in (tmp_path / "log").read_text()
+
+    chats.write_text(json.dumps(records[0]) + '\n{"messages": [{"ro')
+    assert "chats.jsonl: The file is cut off" in workscope("run", chats, "--study", tmp_path / "study").stderr

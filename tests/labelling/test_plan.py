@@ -51,6 +51,7 @@ def test_only_new_and_failed_conversations_are_planned_and_failures_not_for_ever
     add(study, map(chat, range(5)))
     assert label(study, "labelled", "failed", "refused", "needs_review").model_dump() == {
         "answered": 4,
+        "failed": 1,
         "stopped": "out of money",
     }
     assert planned(study) == [("chat-1", 2), ("chat-4", 1)]

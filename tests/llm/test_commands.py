@@ -9,6 +9,7 @@ import pytest
 from support.asking import asked, write_conversations
 from support.commands import start_workscope, workscope
 from workscope.llm.spending import spent
+from workscope.study.folder import StudyFolder
 from workscope.study.results import require_results
 from workscope.study.shards import shard_names
 
@@ -89,3 +90,32 @@ def test_export_and_import_label_what_the_preview_showed_with_no_connection(stud
     assert (statuses["labelled"], statuses["pending"], spent(study).calls, server.paths) == (4, 1, 4, [])
     assert "1 requests" in workscope("batch", "export", "-o", requests, "--study", study.root).stdout
     assert "no longer waits for 1" in workscope("batch", "cancel", "--study", study.root).stdout
+
+
+def test_a_change_of_model_asks_for_a_flag_while_a_batch_waits(study, server, tmp_path):
+    chats = write_conversations(tmp_path / "chats.jsonl", 3)
+    assert workscope("run", chats, "--study", study.root, "--labeller", "llm", "--batch").returncode == 3
+    changed = workscope("run", "--study", study.root, "--model", "gpt-6-sol")
+    assert (changed.returncode, server.calls) == (2, 0)
+    assert re.search("relabel 3 conversations.*--relabel.*not saved", changed.stderr)
+
+
+def test_a_new_pattern_does_not_strand_the_answers_to_an_export(study, server, tmp_path):
+    chats, requests, output = write_conversations(tmp_path / "chats.jsonl", 3), tmp_path / "in.jsonl", tmp_path / "out"
+    workscope("batch", "export", chats, "-o", requests, "--study", study.root)
+    output.write_text(answers := "\n".join(server.answer_lines(requests.read_text().splitlines())))
+    refused = workscope("batch", "export", "-o", output, "--study", study.root)
+    assert (refused.returncode, output.read_text()) == (2, answers)
+
+    StudyFolder.open(study.root).with_settings({"privacy.patterns": ["project"]})
+    assert workscope("batch", "import", output, "--study", study.root).returncode == 0
+    assert require_results(study).manifest.statuses == {"labelled": 3}
+    assert "project" not in workscope("export", "messages", "--study", study.root).stdout
+
+
+def test_a_small_run_in_which_every_answer_fails_is_no_success(study, server, tmp_path):
+    server.respond = lambda body: {"not": "a label"}
+    chats = write_conversations(tmp_path / "chats.jsonl", 6)
+    finished = workscope("run", chats, "--study", study.root, "--labeller", "llm")
+    assert (finished.returncode, require_results(study).manifest.statuses) == (3, {"failed": 6})
+    assert "all 6 conversations" in finished.stderr

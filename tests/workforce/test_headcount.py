@@ -92,3 +92,8 @@ def test_adoption_is_judged_against_the_published_scores():
     assert [rows["Depot"][name] for name in figures] == pytest.approx([0, 0.75, 0.4, 1, 12])
     assert [rows[name]["adoption"] for name in ("IT", "Depot", "Canteen")] == ["lags", "leads", None]
     assert "No conversation names this department" in rows["Canteen"]["note"]
+
+
+def test_subtotals_are_not_people(read):
+    rows = ["A,Nurse,10", "A Total,,10", "Total Rewards,Lawyer,2", "Total Rewards,Subtotal,2", "Total for B,,2"]
+    assert read("department,title,heads\n" + "\n".join(rows) + "\n")["headcount"].to_list() == [10, 2]

@@ -34,7 +34,7 @@ def forget(
             print("The study holds no conversation of that user. Check the id's spelling, if you expected some.")
         print("Later imports will leave them out. Your own input files, exports and bundles are not touched.")
         for path in inbox_files_holding_forgotten(folder):
-            print(f"Still in the inbox, for you to remove or edit: {path}")
+            print(f"Still in the inbox, with something forgotten now or before; remove or edit it: {path}")
         if count:
             refresh(folder, RunOptions(publish_only=True))
             print("Published new results.")

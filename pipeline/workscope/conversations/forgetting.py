@@ -16,7 +16,7 @@ from workscope.conversations.shelf import sweep
 from workscope.conversations.storing import Hasher
 from workscope.conversations.tombstones import Tombstones, checked_hash_key
 from workscope.study.folder import StudyFolder
-from workscope.study.shards import read_all_rows, read_messages, read_rows, write_shard
+from workscope.study.shards import read_all_rows, remove_conversations
 
 
 def conversations_to_forget(
@@ -41,10 +41,7 @@ def forget_conversations(study: StudyFolder, conversation_ids: Sequence[str], us
         if source_id:
             tombstones.add_conversation(fingerprinter.of_id(source_id), marks)
     tombstones.save(study)
-    for shard in chosen["shard"].unique():
-        kept = read_rows(study, shard).join(chosen, on="conversation_id", how="anti", maintain_order="left")
-        messages = read_messages(study, shard).join(kept, on="conversation_id", how="semi", maintain_order="left")
-        write_shard(study, shard, kept, messages)
+    remove_conversations(study, chosen)
     if (people := read_people(study)).height:
         write_people(study, people.filter(~pl.col("user_hash").is_in(list(users))))
     return chosen

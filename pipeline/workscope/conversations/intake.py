@@ -14,8 +14,10 @@ from workscope.conversations.ledger import FileEntry, Ledger, Tally, file_key, r
 from workscope.conversations.new_patterns import apply_new_patterns
 from workscope.conversations.records import CUT_OFF, BadFile, Rejection
 from workscope.conversations.redaction import Redactor
+from workscope.conversations.rereading import withdraw_misread
 from workscope.conversations.shelf import sweep
 from workscope.conversations.storing import Store
+from workscope.conversations.tabular.table import unlisted
 from workscope.conversations.tombstones import FORGOTTEN
 from workscope.errors import UserError
 from workscope.progress import notice, progress
@@ -45,6 +47,8 @@ def take_in(study: StudyFolder, options: RunOptions, inbox: list[Path] | None = 
         key, name = file_key(study, path), path.relative_to(study.root).as_posix()
         work[key] = (path, name, feedback_only or (key in work and options.feedback_only))
 
+    for key, (path, name, _) in work.items():
+        _withdraw_earlier_reading(study, path, name, ledger.files.get(key))
     read = _read_files(study, work) if work else {}
     faults = []
     for name, paths in named.items():
@@ -56,7 +60,7 @@ def take_in(study: StudyFolder, options: RunOptions, inbox: list[Path] | None = 
     if study.settings.privacy.remove_inbox_files:
         _remove_read_files(study)
     records = [record for entry, _ in read.values() for record in entry.inputs]
-    _tell_warnings(records)
+    _tell_warnings([tally for _, tallies in read.values() for tally in tallies])
     if faults:
         kept = ["The other inputs are stored, and the next run goes on with them."] * any(r.taken for r in records)
         raise UserError("\n".join(faults + kept))
@@ -69,20 +73,27 @@ def waiting_inbox_files(study: StudyFolder) -> list[Path]:
 
 
 def _waiting(study: StudyFolder, ledger: Ledger) -> list[Path]:
-    settings = _settings_digest(study)
     return [
         path
         for path in files_in(study.inbox)
         if not (entry := ledger.files.get(file_key(study, path)))
         or not _is_unchanged(path, entry)
-        or (entry.settings != settings and not entry.whole)
+        or (entry.reading != study.settings.reading and not entry.whole)
     ]
+
+
+def _withdraw_earlier_reading(study: StudyFolder, path: Path, name: str, earlier: FileEntry | None) -> None:
+    if earlier is None or earlier.reading == study.settings.reading:
+        return
+    if count := withdraw_misread(study, Source.on_disk(path), earlier.reading):
+        shown = Redactor(study.settings.privacy.patterns).text(name)
+        notice(f"{shown} was read before under other settings. {count:,} conversations that differ are replaced.")
 
 
 def _read_files(
     study: StudyFolder, work: dict[str, tuple[Path, str, bool]]
 ) -> dict[str, tuple[FileEntry, list[Tally]]]:
-    store, settings = Store(study), _settings_digest(study)
+    store = Store(study)
     read = {}
     with progress("Reading conversations") as advance, _rare_collections():
         for key, (path, name, feedback_only) in work.items():
@@ -94,7 +105,7 @@ def _read_files(
                 size=status.st_size,
                 modified_ns=status.st_mtime_ns,
                 digest=_digest(path),
-                settings=settings,
+                reading=study.settings.reading,
                 whole=False,
                 inputs=[],
             )
@@ -141,7 +152,7 @@ def _read_file(
                     advance(500)
         except BadFile as fault:
             tally.failure = redactor.text(str(fault))
-            tally.reject(Rejection(last + 1, f"the file {tally.failure}"))
+            tally.reject(Rejection(last + 1, f"the file {unlisted(tally.failure)}"))
             tally.warnings.append(f"The file {tally.failure}.")
         if not last and is_beside_the_point(source):
             continue
@@ -158,12 +169,12 @@ def _read_file(
     return tallies
 
 
-def _tell_warnings(records: list[InputRecord]) -> None:
+def _tell_warnings(tallies: list[Tally]) -> None:
     """A line for each kind, since an export can be thousands of files with one fault."""
     kinds: dict[str, list[str]] = {}
-    for record in records:
-        for warning in record.warnings:
-            kinds.setdefault(re.sub(r" \([\d,]+ times\)", "", warning), []).append(f"{record.source}: {warning}")
+    for tally in tallies:
+        for warning in tally.warnings:
+            kinds.setdefault(re.sub(r" \([\d,]+ times\)", "", warning), []).append(f"{tally.source}: {warning}")
     for first, *others in kinds.values():
         notice(f"Warning: {first}" + (f" Other files with this warning: {len(others):,}." if others else ""))
 
@@ -210,7 +221,3 @@ def _digest(path: Path) -> str:
             return hashlib.file_digest(file, "sha256").hexdigest()[:32]
     except OSError:
         return ""
-
-
-def _settings_digest(study: StudyFolder) -> str:
-    return hashlib.sha256(study.settings.reading.model_dump_json(exclude={"shard_size"}).encode()).hexdigest()[:16]

@@ -9,9 +9,11 @@ import polars as pl
 from pydantic import BaseModel
 
 from workscope.conversations.records import Rejection
+from workscope.conversations.tabular.table import unlisted
 from workscope.study.atomic import read_parquet, write_parquet, write_text
 from workscope.study.folder import StudyFolder
 from workscope.study.manifest import InputRecord
+from workscope.study.settings.intake import Reading
 from workscope.tables.stored import Rejected
 
 
@@ -40,9 +42,14 @@ class Tally:
 
     def record(self) -> InputRecord:
         rejected = len(self.positions)
-        counts = {name: getattr(self, name) for name in ("taken", "added", "grown", "known", "warnings")}
+        counts = {name: getattr(self, name) for name in ("taken", "added", "grown", "known")}
         return InputRecord(
-            source=self.source, format=self.format, records=self.taken + rejected, rejected=rejected, **counts
+            source=self.source,
+            format=self.format,
+            records=self.taken + rejected,
+            rejected=rejected,
+            warnings=list(map(unlisted, self.warnings)),
+            **counts,
         )
 
     def rejections(self) -> pl.DataFrame:
@@ -58,8 +65,8 @@ class FileEntry(BaseModel):
     size: int
     modified_ns: int
     digest: str
-    settings: str
-    """A digest of the reading settings of that time."""
+    reading: Reading = Reading()
+    """The settings of that time."""
     whole: bool
     repeats: bool = False
     """A copy of another file, which stands for both."""

@@ -14,6 +14,7 @@ from workscope.labelling.shard import read_transcripts
 from workscope.llm.batch_files import Receipt, exported_files, output_lines, stop_awaiting_exports, store_output
 from workscope.llm.endpoint import Endpoint
 from workscope.llm.ledger import open_ledger
+from workscope.progress import notice
 from workscope.study.folder import StudyFolder
 from workscope.study.label_sets import register
 from workscope.study.run_options import RunOptions
@@ -25,17 +26,28 @@ def export_requests(study: StudyFolder, population: pl.DataFrame, options: RunOp
         raise UserError("labelling.label_set in study.toml pins the labels, so nothing is labelled. Remove it first.")
     if study.settings.labelling.labeller == "cascade":
         raise UserError("The cascade learns from each answer, so it cannot go through files. Use --labeller llm.")
+    _refuse_to_overwrite(Path(options.export_to or ""))
     label_set = registry.active_label_set(study)
     work = plan_labelling(study, population, label_set, options)
     adopt_label_set(study, population, label_set, work, relabel=options.relabel)
     labeller = registry.open_labeller(study, options)
     with open_ledger(study) as ledger:
-        stop_awaiting_exports(ledger)
+        if repeated := stop_awaiting_exports(ledger):
+            notice(f"{repeated:,} requests of an earlier export have no answer yet. Run only the new file.")
         for (shard,), part in work.group_by("shard", maintain_order=True):
             with suppress(StoppedEarly):
                 deque(labeller.label(read_transcripts(study, str(shard), part)), maxlen=0)
         register(study, label_set)
         return {path: count for _, path, count in exported_files(ledger, options.run_id)}
+
+
+def _refuse_to_overwrite(path: Path) -> None:
+    """Only an earlier export may be replaced: another file could hold answers that were paid for."""
+    if path.is_file():
+        with path.open("rb") as file:
+            start = file.read(200)
+        if start and not (start.startswith(b'{"custom_id"') and b'"method":"POST"' in start):
+            raise UserError(f"{path} exists, and is not an earlier export of requests. Give -o another name.")
 
 
 def import_answers(study: StudyFolder, path: Path) -> Receipt:

@@ -5,6 +5,7 @@ import hashlib
 import polars as pl
 
 from workscope.errors import UserError
+from workscope.llm.spending import answers_held
 from workscope.study.atomic import write_text
 from workscope.study.folder import StudyFolder
 from workscope.study.label_sets import LabelSet, current_labels, stored_label_sets
@@ -62,7 +63,7 @@ def adopt_label_set(
             cost := _cost_of_leaving(study, population, other, label_set, work, other.id == previous)
         ):
             raise UserError(
-                f"{cost}: they have labels from {_named(other)}, and the settings now give {_named(label_set)}. Add "
+                f"{cost}: they have been given to {_named(other)}, and the settings now give {_named(label_set)}. Add "
                 "--relabel to go ahead; the old labels stay for comparison. To keep to them instead, set "
                 f'labelling.label_set = "{other.id}" in study.toml.'
             )
@@ -78,7 +79,10 @@ def _cost_of_leaving(
     )
     if was_in_use and (stranded := only_old.height - _with_text(study, only_old).height):
         return f"{stranded:,} conversations would drop out of the results, since their text is no longer kept"
-    again = only_old.join(work, on="conversation_id", how="semi").height
+    # An answer is paid for before it is a label: it may be out in a batch, or left by a run that was killed.
+    held = {owner for owner, _ in answers_held(study, old.id)} - {owner for owner, _ in answers_held(study, new.id)}
+    labelled = pl.col("conversation_id").is_in(only_old["conversation_id"].implode())
+    again = work.filter(labelled | pl.col("content_hash").is_in(list(held))).height
     if again and old.labeller not in FREE_LABELLERS and new.labeller not in FREE_LABELLERS:
         return f"This would relabel {again:,} conversations (`workscope estimate` gives the cost)"
     return None

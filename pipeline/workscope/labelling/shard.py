@@ -13,9 +13,13 @@ from workscope.study.shards import read_messages
 from workscope.tables.columns import polars_schema
 from workscope.tables.stored import Labels
 
+FEWEST_TO_JUDGE = 5
+
 
 class LabellingOutcome(BaseModel):
     answered: int = 0
+    failed: int = 0
+    """At their first attempt."""
     stopped: str | None = None
 
 
@@ -62,13 +66,21 @@ def label_shard(
             new = label_frame(labels, work)
             kept = read_labels(study, label_set, shard).join(new, on="conversation_id", how="anti")
             write_labels(study, label_set, shard, pl.concat([kept, new]).sort("conversation_id"))
-    return LabellingOutcome(answered=len(labels), stopped=stopped)
+    first_attempts = set(work.filter(attempt=1)["conversation_id"])
+    failed = sum(label.status == "failed" and label.conversation_id in first_attempts for label in labels)
+    return LabellingOutcome(answered=len(labels), failed=failed, stopped=stopped)
 
 
 def combined(outcomes: Iterable[LabellingOutcome]) -> LabellingOutcome:
     total = LabellingOutcome()
     for outcome in outcomes:
-        total = LabellingOutcome(answered=total.answered + outcome.answered, stopped=outcome.stopped or total.stopped)
+        total.answered += outcome.answered
+        total.failed += outcome.failed
+        total.stopped = outcome.stopped or total.stopped
+    if total.failed == total.answered >= FEWEST_TO_JUDGE:  # Too few calls for the client to have stopped the run.
+        total.stopped = total.stopped or (
+            f"all {total.failed:,} conversations of this run failed. Check the model and the endpoint; then run again."
+        )
     return total
 
 

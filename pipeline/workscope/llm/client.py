@@ -20,7 +20,15 @@ from workscope.llm.batch_files import Exporter
 from workscope.llm.batches import Submitter, collect, still_awaited
 from workscope.llm.dispatch import Dispatcher
 from workscope.llm.endpoint import Endpoint
-from workscope.llm.ledger import is_awaited, ledger_path, open_ledger, record_owners, stored_answer, transaction
+from workscope.llm.ledger import (
+    is_awaited,
+    key_in_use,
+    ledger_path,
+    open_ledger,
+    record_owners,
+    stored_answer,
+    transaction,
+)
 from workscope.llm.request import Answer, Keyed, Request
 from workscope.study.folder import StudyFolder
 from workscope.study.run_options import RunOptions
@@ -127,6 +135,7 @@ class Client:
                 Keyed(r.key(settings.model, settings.reasoning_effort), r.model or settings.model, r) for r in some
             ]
             with transaction(ledger):
+                keyed = [one._replace(key=key_in_use(ledger, one.key, one.request)) for one in keyed]
                 record_owners(ledger, keyed)
                 found = [(one, stored_answer(ledger, one.key), is_awaited(ledger, one.key)) for one in keyed]
             yield from found

@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from workscope.errors import StoppedEarly, UserError
-from workscope.llm.request import Answer, Keyed, Usage
+from workscope.llm.request import Answer, Keyed, Request, Usage
 from workscope.study.folder import StudyFolder
 
 _TABLES = """
@@ -39,6 +39,10 @@ CREATE TABLE IF NOT EXISTS batched (
 PRAGMA user_version = 1;
 COMMIT;
 """
+PAID_FOR = """(
+    EXISTS (SELECT 1 FROM answers WHERE key = owners.key AND problem IS NOT 'too_long')
+    OR EXISTS (SELECT 1 FROM batched WHERE key = owners.key AND awaited)
+)"""
 
 
 def ledger_path(study: StudyFolder) -> Path:
@@ -90,6 +94,17 @@ def store_answer(ledger: sqlite3.Connection, key: str, answer: Answer) -> None:
 
 def is_awaited(ledger: sqlite3.Connection, key: str) -> bool:
     return ledger.execute("SELECT 1 FROM batched WHERE key = ? AND awaited", (key,)).fetchone() is not None
+
+
+def key_in_use(ledger: sqlite3.Connection, key: str, request: Request) -> str:
+    """The key under which this was paid for before its text was redacted further; or else `key`."""
+    if not request.redacted_since or stored_answer(ledger, key) or is_awaited(ledger, key):
+        return key
+    earlier = ledger.execute(
+        f"SELECT key FROM owners WHERE owner = ? AND account = ? AND sample = ? AND {PAID_FOR}",
+        (request.owner, request.account, request.sample),
+    ).fetchone()
+    return earlier[0] if earlier else key
 
 
 def record_owners(ledger: sqlite3.Connection, requests: Sequence[Keyed]) -> None:

@@ -18,6 +18,8 @@ class Request:
     """What the cost is booked to: a label set's id, or a probe's name."""
     owner: str | None = None
     """The content hash of the conversation whose text this holds, so that the answer can be forgotten."""
+    redacted_since: bool = False
+    """The only request about its owner, whose text may have been redacted further since it was last asked about."""
     sample: int = 1
     """Requests that differ only in this get separate answers."""
     schema: Mapping[str, Any] | None = None

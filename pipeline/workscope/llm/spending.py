@@ -1,6 +1,6 @@
 """What has been paid for."""
 
-from workscope.llm.ledger import ledger_path, open_ledger
+from workscope.llm.ledger import PAID_FOR, ledger_path, open_ledger
 from workscope.study.folder import StudyFolder
 from workscope.study.manifest import Spending
 
@@ -33,10 +33,7 @@ def answers_held(study: StudyFolder, account: str) -> dict[tuple[str, int], int]
         return {}
     with open_ledger(study) as ledger:
         rows = ledger.execute(
-            """SELECT owner, sample, count(*) FROM owners WHERE account = ? AND (
-                EXISTS (SELECT 1 FROM answers WHERE key = owners.key AND problem IS NOT 'too_long')
-                OR EXISTS (SELECT 1 FROM batched WHERE key = owners.key AND awaited)
-            ) GROUP BY owner, sample""",
+            f"SELECT owner, sample, count(*) FROM owners WHERE account = ? AND {PAID_FOR} GROUP BY owner, sample",
             (account,),
         )
         return {(owner, sample): count for owner, sample, count in rows}

@@ -23,6 +23,8 @@ from workscope.study.label_sets import label_set_folder
 from workscope.study.results import Results, require_results
 from workscope.study.run_options import RunOptions
 
+_LABELLING_KEYS = ("labelling.", "llm.")
+
 
 def refresh(study: StudyFolder, options: RunOptions | None = None, changes: Mapping[str, Any] | None = None) -> Results:
     """Save `changes` to the settings and materialise the refresh. If labelling paused, the manifest says why."""
@@ -33,10 +35,12 @@ def refresh(study: StudyFolder, options: RunOptions | None = None, changes: Mapp
         study = study.with_settings(changes or {})
         try:
             failed_checks = execute(study, "refresh", options)
-        except UserError:
+        except UserError as error:
             # A mistyped flag must not become the study's setting, unless it has already made labels.
             if changes and not _labelled_with(study, changes):
                 write_text(study.settings_file, settings_before)
+                if any(key.startswith(_LABELLING_KEYS) for key in changes):
+                    raise UserError(f"{error} The choice of labeller was not saved: give its flags again.") from None
             raise
         if failed_checks:
             stopped = run_record(Run(study, options)).stopped
@@ -105,6 +109,6 @@ def _refuse_what_pinned_labels_would_ignore(
 
 
 def _labelled_with(study: StudyFolder, changes: Mapping[str, Any]) -> bool:
-    if not any(key.startswith(("labelling.", "llm.")) for key in changes):
+    if not any(key.startswith(_LABELLING_KEYS) for key in changes):
         return False
     return any(label_set_folder(study, active_label_set(study)).glob("*.parquet"))

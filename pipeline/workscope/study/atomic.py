@@ -1,6 +1,7 @@
 """Writes that a reader, a crash or a full disk never sees half done."""
 
 import os
+import re
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,6 +22,12 @@ def replacing(path: Path) -> Iterator[Path]:
         with temporary.open("rb+") as written:
             os.fsync(written.fileno())
         temporary.replace(path)
+    except (pl.exceptions.PolarsError, OSError) as error:
+        # Polars names a full disk only in its message.
+        if number := re.search(r"(?:\(os error |\[Errno )(\d+)", str(error)):
+            named = getattr(error, "filename", None) or str(path)
+            raise OSError(int(number[1]), os.strerror(int(number[1])), named) from None
+        raise
     finally:
         temporary.unlink(missing_ok=True)
 
@@ -31,7 +38,7 @@ def write_text(path: Path, text: str) -> None:
 
 
 def write_parquet(path: Path, frame: pl.DataFrame) -> None:
-    # Through a Python file, so that a full disk is an OSError and no path is taken for a URL.
+    # Through a Python file, so that no path is taken for a URL.
     with replacing(path) as temporary, temporary.open("wb") as file:
         frame.write_parquet(file)
 

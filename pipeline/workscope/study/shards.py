@@ -31,6 +31,14 @@ def write_shard(study: StudyFolder, shard: str, rows: pl.DataFrame, messages: pl
     write_parquet(rows_path(study, shard), rows)
 
 
+def remove_conversations(study: StudyFolder, rows: pl.DataFrame) -> None:
+    """`rows` are as from `read_all_rows`."""
+    for shard in rows["shard"].unique():
+        kept = read_rows(study, shard).join(rows, on="conversation_id", how="anti", maintain_order="left")
+        messages = read_messages(study, shard).join(kept, on="conversation_id", how="semi", maintain_order="left")
+        write_shard(study, shard, kept, messages)
+
+
 def read_rows(study: StudyFolder, shard: str) -> pl.DataFrame:
     return read_parquet(rows_path(study, shard))
 

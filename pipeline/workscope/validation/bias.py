@@ -100,7 +100,7 @@ class Sample:
         truth = truth.group_by("row", maintain_order=True).mean()
         trials = self._rectified(trials, truth, "trials")
         point, replicates = self._ratio(self._rectified(hits, truth, "hits"), trials)
-        if np.isnan(point[0]):
+        if np.isnan(point[0]) or not truth["trials"].sum():
             return row | {"note": "The people's labels hold no case of this."}
         # A sample with few errors understates their variance, so one unseen error each way is added (after Bonett and
         # Price, 2012). It vanishes when people have labelled everything.

@@ -59,6 +59,7 @@ def read_headcount(path: Path, occupations: pl.DataFrame, redactor: Redactor) ->
     table = table.with_columns(
         pl.lit(value, pl.String).alias(name) for name, value in absent.items() if name not in table.columns
     )
+    table = _without_subtotals(path, table)
     table = table.with_columns(redactor.column(table[name]).alias(name) for name in ("department", "job_title"))
     codes = set(occupations["soc_code"])
     given = [_soc_code(path, row, value, codes) for row, value in table.select(ROW, "soc_code").rows()]
@@ -82,6 +83,18 @@ def read_headcount(path: Path, occupations: pl.DataFrame, redactor: Redactor) ->
         .join(occupations.select("soc_code", occupation="title"), on="soc_code", how="left", maintain_order="left")
     )
     return conform(jobs, JobTitles)
+
+
+def _without_subtotals(path: Path, table: pl.DataFrame) -> pl.DataFrame:
+    """A job named `Subtotal`, or no job under `Sales Total`. `Total Rewards` is a real department."""
+    label = pl.coalesce("job_title", "department").fill_null("")
+    is_sum = label.str.contains(r"(?i)\b(sub-?)?totals?:?$") | (
+        pl.col("job_title").is_null() & label.str.contains(r"(?i)^(sub-?)?total\b")
+    )
+    is_sum &= pl.col("soc_code").is_null()
+    if rows := table.filter(is_sum)[ROW].to_list():
+        notice(f"{path}: {len(rows):,} rows are subtotals and were left out; the first is row {rows[0]}.")
+    return table.filter(~is_sum)
 
 
 def _check_roster(path: Path, table: pl.DataFrame) -> None:

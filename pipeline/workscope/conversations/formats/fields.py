@@ -10,6 +10,8 @@ from workscope.conversations.values import Values, person, plain
 
 DETAILS = ("id", "timestamp", "user", "email", "feedback", "app", "model")
 LONG_VALUE = f"A field's value is over {limits.SLICE_CHARACTERS} characters, and was not kept as a slice"
+_THUMBS_DOWN = ("thumbsdown", "thumbdown", "disliked", "downvote")
+_TICKED = ("1", "1.0", "true", "yes", "y", "x")
 _TITLES = ("conversation", "chat", "thread", "session", "title", "topic", "subject", "name")
 
 
@@ -17,10 +19,11 @@ class Layout:
     """Which of a record's fields, or of a table's columns, holds what."""
 
     def __init__(self, names: Iterable[str], found: Mapping[str, str]) -> None:
-        self.found = found
+        self.found, names = found, list(names)
         self.id, self.timestamp, self.user, self.email, self.feedback = map(found.get, DETAILS[:5])
         self.slices = [(field, found[field]) for field in ("app", "model") if field in found]
-        taken = {*found.values(), *(field for field, _ in self.slices)}
+        self.thumbs_down = next((name for name in names if self.feedback and squeezed(name) in _THUMBS_DOWN), None)
+        taken = {*found.values(), self.thumbs_down, *(field for field, _ in self.slices)}
         self.slices += [(name, each) for each in names if each not in taken and (name := slice_name(each))]
         self.id_may_be_title = self.id is not None and squeezed(self.id).endswith(_TITLES)
         self.may_be_stars = self.feedback is not None and "thumb" not in squeezed(self.feedback)
@@ -42,7 +45,11 @@ class Layout:
             conversation.user = person(user.get("id") or user.get("email") if isinstance(user, dict) else user)
         if conversation.email is None and self.email:
             conversation.email = person(record[self.email])
-        if self.feedback:
+        if self.thumbs_down:
+            for thumb, header in (("up", self.feedback), ("down", self.thumbs_down)):
+                if (plain(record[header]) or "").lower() in _TICKED:
+                    conversation.feedback = thumb
+        elif self.feedback:
             read = values.rating if self.may_be_stars else values.thumb
             conversation.feedback = read(record[self.feedback]) or conversation.feedback
         slices = conversation.slices

@@ -14,6 +14,7 @@ from workscope.conversations.values import Values, plain
 LIST_NAMES = ("messages", "conversations", "conversation", "turns", "chat", "dialog", "dialogue", "transcript")
 _SPEAKER_NAMES = ("role", "from", "speaker", "sender", "author")
 _TEXT_NAMES = ("content", "value", "text", "message", "body", "parts", "refusal")
+_REPLY_NAMES = ("response", "reply", "output", "completion")
 _UNSEEN = {"image": "image", "audio": "audio", "video": "video", "file": "file", "document": "file"}
 UNKNOWN_SPEAKER = "a message's role is none of user, assistant, system and tool, nor a usual name for them"
 
@@ -65,6 +66,8 @@ def _converter(source: Source, values: Values) -> Convert:
                 conversation.say(role, text)
                 if len(message) > 2:
                     detailed.append((role, message))
+        if conversation.roles[-1:] == ["user"]:
+            conversation.say("assistant", _logged_reply(record))
         if isinstance(nested := record.get("metadata"), dict):
             record = nested | record
         layout_of(tuple(record)).describe(conversation, record, values)
@@ -75,6 +78,16 @@ def _converter(source: Source, values: Values) -> Convert:
         return conversation
 
     return convert
+
+
+def _logged_reply(record: Fields) -> str:
+    """A log of requests keeps the last reply beside the messages: as text, or as the API returned it."""
+    reply = next((record[name] for name in _REPLY_NAMES if record.get(name)), record)
+    if isinstance(reply, dict) and reply.get("choices"):
+        reply = reply["choices"][0].get("message")
+    if isinstance(reply, dict):
+        return text_of(reply.get("content")) if reply.get("role") == "assistant" else ""
+    return reply if isinstance(reply, str) else ""
 
 
 def _role_and_text(message: Fields) -> tuple[str, str]:

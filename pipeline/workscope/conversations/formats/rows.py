@@ -81,7 +81,7 @@ class RowReader:
         if replied and squeezed(self._found["id"]) in ("id", "uuid") and len(counts) == counts.total() > 1:
             raise BadFile(
                 f"has a different {self._found['id']} on every row, so that column does not tell the conversations "
-                f"apart. {listed(self._headers)}. Add --column id=HEADER"
+                f"apart. Add --column id=HEADER. {listed(self._headers)}"
             )
         if scale:
             header = self._found.pop("feedback")
@@ -197,16 +197,16 @@ def _columns(headers: Sequence[str], mapped: dict[str, str]) -> dict[str, str]:
     if has_messages and "id" in by_message:
         return by_message
     if has_messages:
-        need = "which column tells the conversations apart. {columns}. Add --column id=HEADER"
+        need = "which column tells the conversations apart. Add --column id=HEADER"
     elif "prompt" in by_prompt:
         need = (
-            "which column holds the responses. {columns}. Add --column response=HEADER; or, if there are only "
+            "which column holds the responses. Add --column response=HEADER; or, if there are only "
             "prompts, --column prompt=HEADER"
         )
     else:
         need = (
-            "which columns hold the conversations. {columns}. For a row per prompt, add --column prompt=HEADER "
+            "which columns hold the conversations. For a row per prompt, add --column prompt=HEADER "
             "--column response=HEADER; for a row per message, --column id=HEADER --column role=HEADER "
             "--column text=HEADER"
         )
-    raise BadFile("is not in a known format, and does not show " + need.replace("{columns}", listed(headers)))
+    raise BadFile(f"is not in a known format, and does not show {need}. {listed(headers)}")

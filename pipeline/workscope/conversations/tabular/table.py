@@ -18,6 +18,7 @@ from workscope.errors import UserError
 ROW = "#row"
 """The column of `read_table` that holds row numbers. No normalised header can have this name."""
 HEADER_SEARCH_ROWS = 30
+_LISTING = "Its columns are: "
 
 
 @dataclass(frozen=True)
@@ -78,10 +79,15 @@ def read_table(
 
 
 def listed(headers: Sequence[str]) -> str:
-    """Headers for a message. A file without a header has text in their place, and that must not be quoted."""
+    """Headers, to end a message. A file without a header has text in their place, and that must not be quoted."""
     if any(len(header) > 40 or len(header.split()) > 4 or header.endswith(("?", "!")) for header in headers):
         return "Its first row does not look like a header"
-    return f"Its columns are: {', '.join(headers[:40])}"
+    return _LISTING + ", ".join(headers[:40])
+
+
+def unlisted(message: str) -> str:
+    """A message as it may be stored: short text can pass for a header."""
+    return message.partition(f" {_LISTING}")[0]
 
 
 def _frame(

@@ -1,10 +1,12 @@
 """Labelling each conversation with one structured call."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cache, partial
 
 import orjson
 
+from workscope.conversations.redaction import OWN_PLACEHOLDER
 from workscope.labelling import asking
 from workscope.labelling.labeller import Label, Transcript
 from workscope.labelling.prompts import load_prompt
@@ -74,7 +76,7 @@ class SingleCallLabeller:
             notice(f"The context of {self._settings.model} is small, so it gets the activities' names alone.")
         limit = asking.transcript_limit(self._settings, context, _fixed_tokens(guidance, names_only), refit)
         rendered = render(transcript.messages, limit)
-        return asking.request_about(
+        request = asking.request_about(
             transcript,
             self._account,
             form.instructions(guidance, names_only=names_only),
@@ -84,6 +86,7 @@ class SingleCallLabeller:
             partial(form.read_answer, turns=0),
             (transcript, rendered.shortened),
         )
+        return replace(request, redacted_since=any(OWN_PLACEHOLDER in each.text for each in transcript.messages))
 
 
 @cache
