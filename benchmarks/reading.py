@@ -3,7 +3,7 @@
     python benchmarks/reading.py [CONVERSATIONS.jsonl ...] [--megabytes 100 1000]
 
 The input is made of the given conversations (by default the demo's), repeated with their own ids, users, times and
-wording. Each size is measured in a new process.
+wording. Each size is measured in a new process, over three rounds, since a shared machine's speed drifts.
 """
 
 import argparse
@@ -20,6 +20,8 @@ from itertools import count
 from pathlib import Path
 
 import numpy as np
+
+ROUNDS = 3
 
 
 def write_input(path: Path, conversations: list[list[dict[str, str]]], megabytes: int) -> None:
@@ -59,16 +61,20 @@ def measure(path: Path) -> dict[str, float]:
     from workscope.study.folder import StudyFolder
     from workscope.study.run_options import RunOptions
 
-    study = StudyFolder.open(path.with_name("study"), create=True)
-    bare = bare_pass(path)
-    start = clocks()
-    (record,) = take_in(study, RunOptions(inputs=(str(path),)))
-    seconds = clocks() - start
-    if record.added != record.records:
-        raise SystemExit(f"Only {record.added} of {record.records} conversations were stored.")
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (10**6 if sys.platform == "darwin" else 10**3)
-    elapsed, processor = seconds / ((bare + bare_pass(path)) / 2)
-    return {"conversations": record.added, "elapsed": elapsed, "processor": processor, "peak": peak}
+    bare, ours, peaks = [], [], []
+    for number in range(ROUNDS):
+        study = StudyFolder.open(path.with_name(f"study-{number}"), create=True)
+        bare.append(bare_pass(path))
+        start = clocks()
+        (record,) = take_in(study, RunOptions(inputs=(str(path),)))
+        ours.append(clocks() - start)
+        if record.added != record.records:
+            raise SystemExit(f"Only {record.added} of {record.records} conversations were stored.")
+        peaks.append(
+            resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (10**6 if sys.platform == "darwin" else 10**3)
+        )
+    elapsed, processor = np.sum(ours, axis=0) / np.sum(bare, axis=0)
+    return {"conversations": record.added, "elapsed": elapsed, "processor": processor, "peak": peaks[0]}
 
 
 def main() -> None:

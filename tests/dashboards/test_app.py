@@ -198,3 +198,7 @@ def test_the_commands_explain_a_mistake(study, tmp_path):
         finished = workscope(*command, "--study", study.root)
         assert (finished.returncode, words in finished.stderr) == (2, True)
     assert "There is no study" in workscope("dashboard", "--study", tmp_path / "absent").stderr
+
+
+def test_months_in_the_wrong_order_are_named(reader):
+    assert "first month is after the last" in reader.page("/", {"from": "2025-02", "to": "2025-01"})

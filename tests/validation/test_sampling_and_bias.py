@@ -111,3 +111,10 @@ def test_with_a_biased_labeller_corrected_intervals_hold_the_truth_and_raw_ones_
     assert table["corrected"].min() >= 0.8
     assert table["raw"].max() < 0.3
     assert table["width"].max() < 0.12
+
+
+def test_scope_is_not_corrected_by_people_who_gave_no_activity(evidence):
+    frame = drawn_from(evidence, 300)
+    answers = answers_of(*({"conversation_id": id, "kind": "human", "user": {}} for id in in_order(frame)))
+    row = bias_corrected(evidence, answers, frame).filter(measure="scope", side="user").row(0, named=True)
+    assert (row["corrected"], row["note"]) == (None, "The people's labels hold no case of this.")
