@@ -89,9 +89,12 @@ class Snapshot:
             if value is not None:
                 dimension = self.dimensions.get(name)
                 # A hidden value and an absent one get the same answer.
-                if name == MONTH and not (dimension and value in dimension.values):
+                if dimension and value in dimension.values:
+                    keep &= dimension.where(value, holds)
+                elif name == MONTH:
                     raise NothingToShow("That month is not one that can be shown. Choose the months from the menus.")
-                keep &= dimension.where(value, holds) if dimension and value in dimension.values else False
+                else:
+                    keep[:] = False
         if not self.disclosure.allows(keep):
             raise NothingToShow(
                 f"Fewer than {self.minimum} users match these filters, so nothing is shown. Widen or clear them."

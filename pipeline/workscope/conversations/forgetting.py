@@ -8,10 +8,9 @@ import polars as pl
 
 from workscope.conversations.files.listing import files_in
 from workscope.conversations.files.sources import Source, unpacked
-from workscope.conversations.formats.detection import read_source
 from workscope.conversations.identity import Fingerprinter, user_hash
 from workscope.conversations.people import read_people, write_people
-from workscope.conversations.records import BadFile, Conversation
+from workscope.conversations.records import BadFile
 from workscope.conversations.shelf import sweep
 from workscope.conversations.storing import Hasher
 from workscope.conversations.tombstones import Tombstones, checked_hash_key
@@ -57,8 +56,7 @@ def inbox_files_holding_forgotten(study: StudyFolder) -> list[Path]:
     def holds_forgotten(path: Path) -> bool:
         for source, error in unpacked(Source.on_disk(path)):
             with suppress(BadFile):
-                items = () if error else read_source(source, study.settings.reading)[1]
-                entries = (hasher.entry(item) for item in items if isinstance(item, Conversation))
+                entries = () if error else hasher.entries(source, study.settings.reading)
                 if any(hasher.is_forgotten(entry, tombstones) for entry in entries):
                     return True
         return False

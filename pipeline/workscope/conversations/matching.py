@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 
 from workscope.conversations.frames import Entry
 from workscope.conversations.identity import MARK_BYTES, one_continues_the_other, start_within, timed_marks
+from workscope.tables.vocabulary import ROLES
 
-ROLES = ("user", "assistant")
 StoredMessages = Callable[[Entry], dict[int, tuple[str, str]]]
 """By position, the role and text of a stored conversation's messages."""
 

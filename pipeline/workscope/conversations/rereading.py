@@ -1,17 +1,15 @@
 """Withdrawing what a file gave under other reading settings, so that a corrected flag replaces and does not add."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 import polars as pl
 
 from workscope.conversations.files.sources import Source, unpacked
-from workscope.conversations.formats.detection import read_source
 from workscope.conversations.frames import Entry
-from workscope.conversations.records import BadFile, Conversation
+from workscope.conversations.records import BadFile
 from workscope.conversations.storing import Hasher
 from workscope.study.folder import StudyFolder
-from workscope.study.label_sets import labels_path, read_labels, stored_label_sets, write_labels
+from workscope.study.label_sets import remove_labels
 from workscope.study.settings.intake import Reading
 from workscope.study.shards import read_all_rows, remove_conversations
 
@@ -21,26 +19,18 @@ def withdraw_misread(study: StudyFolder, file: Source, earlier: Reading) -> int:
     hasher, misread = Hasher(study), set()
     for source, error in unpacked(file):
         try:
-            now = set() if error else set(map(_digest, _entries(hasher, source, study.settings.reading)))
-            for entry in _entries(hasher, source, earlier) if now else ():
+            now = set() if error else set(map(_digest, hasher.entries(source, study.settings.reading)))
+            for entry in hasher.entries(source, earlier) if now else ():
                 if _digest(entry) not in now:
                     misread.add((entry.identity, entry.marks))
         except BadFile:
             continue  # What cannot be read again must not be lost.
     keys = pl.DataFrame(list(misread), schema={"identity": pl.UInt64, "marks": pl.Binary}, orient="row")
     rows = read_all_rows(study).join(keys, on=["identity", "marks"], how="semi")
-    for shard in rows["shard"].unique():
-        for label_set in stored_label_sets(study):
-            if labels_path(study, label_set, shard).exists():
-                labels = read_labels(study, label_set, shard)
-                kept = labels.join(rows, on="conversation_id", how="anti", maintain_order="left")
-                write_labels(study, label_set, shard, kept)
-    remove_conversations(study, rows)
+    if rows.height:
+        remove_labels(study, rows["conversation_id"])
+        remove_conversations(study, rows)
     return rows.height
-
-
-def _entries(hasher: Hasher, source: Source, settings: Reading) -> Iterator[Entry]:
-    return (hasher.entry(item) for item in read_source(source, settings)[1] if isinstance(item, Conversation))
 
 
 def _digest(entry: Entry) -> int:

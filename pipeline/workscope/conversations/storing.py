@@ -1,12 +1,15 @@
 """Storing conversations batch by batch, so that none is lost and none is there twice."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from functools import cache, lru_cache, partial
 
 import polars as pl
 
 from workscope.conversations import limits
+from workscope.conversations.files.sources import Source
+from workscope.conversations.formats.detection import read_source
 from workscope.conversations.frames import NO_FILE, Entry, detail_frame, message_frames
 from workscope.conversations.identity import MARK_BYTES, Fingerprinter, user_hash
 from workscope.conversations.ledger import Tally
@@ -16,6 +19,7 @@ from workscope.conversations.redaction import Redactor
 from workscope.conversations.shelf import Shelf
 from workscope.conversations.tombstones import FORGOTTEN, Tombstones, checked_hash_key
 from workscope.study.folder import StudyFolder
+from workscope.study.settings.intake import Reading
 from workscope.tables.stored import SLICE_PREFIX
 
 BATCH_CONVERSATIONS = 5000
@@ -34,6 +38,9 @@ class Hasher:
         user = self._user_hash(conversation.user) if conversation.user else email
         identity, marks = self._fingerprinter.of(conversation)
         return Entry(conversation, identity, marks, user, email, feedback_only, tally)
+
+    def entries(self, source: Source, settings: Reading) -> Iterator[Entry]:
+        return (self.entry(item) for item in read_source(source, settings)[1] if isinstance(item, Conversation))
 
     def is_forgotten(self, entry: Entry, tombstones: Tombstones) -> bool:
         of, users = entry.conversation, (entry.user_hash, entry.email_hash)

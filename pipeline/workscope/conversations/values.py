@@ -2,7 +2,8 @@
 
 import re
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta
 from functools import cached_property, lru_cache
 from typing import Any
@@ -65,7 +66,10 @@ class Values:
     """Reads one file's values, and tells `warn` of those that it leaves blank."""
 
     def __init__(
-        self, settings: Reading, warn: Callable[[str], None], survey: Callable[["Values"], None] | None = None
+        self,
+        settings: Reading,
+        warn: Callable[[str], None],
+        survey: Callable[["Values"], Iterable[object]] | None = None,
     ) -> None:
         """`survey` reads the whole file through the `Values` that it is given, to settle what one value cannot."""
         self.settings = settings
@@ -75,18 +79,27 @@ class Values:
         self._orders_seen: set[str] = set()
         self._ratings_seen: set[str] = set()
 
-    @cached_property
-    def _whole_file(self) -> "Values":
+    def _surveyed(self, settled: Callable[["Values"], bool]) -> "Values":
         surveyor = Values(self.settings, lambda _: None)
-        if self._survey:
-            self._survey(surveyor)
+        with suppress(BadFile):
+            for _ in self._survey(surveyor) if self._survey else ():
+                if settled(surveyor):
+                    break
         return surveyor
+
+    @cached_property
+    def _date_orders(self) -> set[str]:
+        return self._surveyed(lambda so_far: len(so_far._orders_seen) > 1)._orders_seen
+
+    @cached_property
+    def _is_scale(self) -> bool:
+        return self._surveyed(lambda so_far: "thumbs" in so_far._ratings_seen)._ratings_seen == {"stars"}
 
     def rating(self, value: Any) -> str | None:
         """As `thumb`, for a field in which 1 may be one star."""
         if value is None or value in ("up", "down"):
             return self.thumb(value)
-        if is_stars(value) or (plain(value) == "1" and self._whole_file._ratings_seen == {"stars"}):
+        if is_stars(value) or (plain(value) == "1" and self._is_scale):
             self._ratings_seen.add("stars")
             self.warn(STARS)
             return None
@@ -155,7 +168,7 @@ class Values:
             if min(first, second) <= 12 < max(first, second) <= 31:
                 self._orders_seen.add("day-first" if first > 12 else "month-first")
             return first > 12
-        seen = self._whole_file._orders_seen
+        seen = self._date_orders
         order = next(iter(seen)) if len(seen) == 1 else self.settings.date_order
         if order is None:
             fault = "some with the day first and some with the month first" if seen else "which can be read two ways"

@@ -79,11 +79,13 @@ def _cost_of_leaving(
     )
     if was_in_use and (stranded := only_old.height - _with_text(study, only_old).height):
         return f"{stranded:,} conversations would drop out of the results, since their text is no longer kept"
+    if old.labeller in FREE_LABELLERS or new.labeller in FREE_LABELLERS:
+        return None
     # An answer is paid for before it is a label: it may be out in a batch, or left by a run that was killed.
     held = {owner for owner, _ in answers_held(study, old.id)} - {owner for owner, _ in answers_held(study, new.id)}
     labelled = pl.col("conversation_id").is_in(only_old["conversation_id"].implode())
     again = work.filter(labelled | pl.col("content_hash").is_in(list(held))).height
-    if again and old.labeller not in FREE_LABELLERS and new.labeller not in FREE_LABELLERS:
+    if again:
         return f"This would relabel {again:,} conversations (`workscope estimate` gives the cost)"
     return None
 

@@ -2,15 +2,12 @@
 
 from collections.abc import Sequence
 
-import polars as pl
-
 from workscope.conversations.forgetting import conversations_to_forget, forget_conversations
 from workscope.errors import UserError
 from workscope.llm.forgetting import forget_answers
 from workscope.llm.spending import answers_held
-from workscope.study.atomic import TEMPORARY_SUFFIX, read_parquet, write_parquet
 from workscope.study.folder import StudyFolder
-from workscope.study.label_sets import stored_label_sets
+from workscope.study.label_sets import remove_labels, stored_label_sets
 from workscope.study.results import withdraw_results
 from workscope.study.shards import read_all_rows
 from workscope.validation.store import forget_human_labels
@@ -31,7 +28,7 @@ def forget(study: StudyFolder, conversation_ids: Sequence[str], user_ids: Sequen
         withdraw_results(study)
         forget_answers(study, {*rows["content_hash"], *_superseded_hashes(study)})
         forget_human_labels(study, rows["conversation_id"])
-        _forget_labels(study, rows["conversation_id"])
+        remove_labels(study, rows["conversation_id"])
     forget_conversations(study, conversation_ids, user_ids)
     return rows.height
 
@@ -40,12 +37,3 @@ def _superseded_hashes(study: StudyFolder) -> set[str]:
     """Answers about the earlier forms of grown conversations. Nothing says whose they were, so all of them go."""
     owners = {owner for label_set in stored_label_sets(study) for owner, _ in answers_held(study, label_set.id)}
     return owners - set(read_all_rows(study)["content_hash"])
-
-
-def _forget_labels(study: StudyFolder, conversation_ids: pl.Series) -> None:
-    forgotten = pl.col("conversation_id").is_in(conversation_ids.implode())
-    for path in sorted((study.store / "labels").rglob("*")):
-        if path.suffix == TEMPORARY_SUFFIX:
-            path.unlink()
-        elif path.suffix == ".parquet" and read_parquet(path, ["conversation_id"]).filter(forgotten).height:
-            write_parquet(path, read_parquet(path).filter(~forgotten))

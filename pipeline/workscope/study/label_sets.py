@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 from pydantic import BaseModel, ConfigDict
 
-from workscope.study.atomic import read_parquet, write_parquet, write_text
+from workscope.study.atomic import TEMPORARY_SUFFIX, read_parquet, write_parquet, write_text
 from workscope.study.folder import StudyFolder
 from workscope.tables.columns import conform
 from workscope.tables.stored import Labels
@@ -72,3 +72,13 @@ def current_labels(study: StudyFolder, label_set: LabelSet, rows: pl.DataFrame) 
         current = labels.select(keys).with_row_index().join(wanted, on=keys, how="semi")["index"].sort()
         frames.append(labels if len(current) == labels.height else labels[current])
     return pl.concat(frames)
+
+
+def remove_labels(study: StudyFolder, conversation_ids: pl.Series) -> None:
+    """From every label set, and from whatever else their folders hold."""
+    removed = pl.col("conversation_id").is_in(conversation_ids.implode())
+    for path in sorted((study.store / "labels").rglob("*")):
+        if path.suffix == TEMPORARY_SUFFIX:
+            path.unlink()
+        elif path.suffix == ".parquet" and read_parquet(path, ["conversation_id"]).filter(removed).height:
+            write_parquet(path, read_parquet(path).filter(~removed))

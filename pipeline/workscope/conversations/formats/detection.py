@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from functools import partial
 from itertools import islice
 from pathlib import PurePath
@@ -74,13 +73,8 @@ def read_source(source: Source, settings: Reading) -> tuple[str, Iterator[Item]]
         for part in left_out:
             yield from (Rejection(position, UNREAD_SHEET) for position, _ in part.records())
 
-    def survey(values: Values) -> None:
-        with suppress(BadFile):
-            for _ in read(values):
-                pass
-
     kind, name, _ = readers[0]
-    return f"{name} in {kind}", read(Values(settings, source.warn, survey))
+    return f"{name} in {kind}", read(Values(settings, source.warn, read))
 
 
 def is_beside_the_point(source: Source) -> bool:

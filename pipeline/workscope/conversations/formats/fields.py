@@ -1,6 +1,6 @@
 """The fields beside a conversation's messages: its id, time, user, thumbs and slices."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from workscope.conversations import limits
@@ -18,15 +18,15 @@ _TITLES = ("conversation", "chat", "thread", "session", "title", "topic", "subje
 class Layout:
     """Which of a record's fields, or of a table's columns, holds what."""
 
-    def __init__(self, names: Iterable[str], found: Mapping[str, str]) -> None:
-        self.found, names = found, list(names)
+    def __init__(self, names: Sequence[str], found: Mapping[str, str], *, scale_ruled_out: bool = False) -> None:
+        self.found = found
         self.id, self.timestamp, self.user, self.email, self.feedback = map(found.get, DETAILS[:5])
         self.slices = [(field, found[field]) for field in ("app", "model") if field in found]
         self.thumbs_down = next((name for name in names if self.feedback and squeezed(name) in _THUMBS_DOWN), None)
         taken = {*found.values(), self.thumbs_down, *(field for field, _ in self.slices)}
         self.slices += [(name, each) for each in names if each not in taken and (name := slice_name(each))]
         self.id_may_be_title = self.id is not None and squeezed(self.id).endswith(_TITLES)
-        self.may_be_stars = self.feedback is not None and "thumb" not in squeezed(self.feedback)
+        self.may_be_stars = not scale_ruled_out and "thumb" not in squeezed(self.feedback or "")
 
     @classmethod
     def of(cls, names: Iterable[str], values: Values) -> "Layout":

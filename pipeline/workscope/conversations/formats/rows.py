@@ -43,7 +43,7 @@ class RowReader:
     def read(self, records: Callable[[], Iterator[Record]]) -> Iterator[Item]:
         """In two passes. The first counts each conversation's rows, so that the second holds only unfinished ones."""
         expected = self._survey(records())
-        layout = Layout(self._headers, self._found)
+        layout = Layout(self._headers, self._found, scale_ruled_out=True)
         waiting: dict[str | None, list[Row]] = {}
         for position, fields in records():
             if isinstance(fields, Rejection):
