@@ -1,4 +1,4 @@
-"""Every figure of docs/performance.md, with the hardware. Needs ../shared, and about 20 minutes of a quiet machine."""
+"""Every figure of docs/performance.md, with the hardware. Needs ../shared, and about 25 minutes of a quiet machine."""
 
 import os
 import platform

@@ -183,6 +183,21 @@ def test_a_two_digit_year_that_may_be_a_day_is_doubted(study):
     assert "before 2020" in take_content(study, "prompt,response,date\nq,a,25/03/14\n").warnings[0]
 
 
-def test_a_column_for_each_thumb(study):
-    record = take_content(study, "prompt,response,thumbs_up,thumbs_down\nq1,a,1,0\nq2,a,0,1\nq3,a,0,0\n")
+@pytest.mark.parametrize(
+    ("header", "up", "down", "neither"),
+    [
+        ("thumbs_up,thumbs_down", "1,0", "0,1", "0,0"),
+        ("liked,disliked", "TRUE,FALSE", "FALSE,TRUE", "FALSE,FALSE"),
+        ("Thumbs Up,Thumbs Down", "👍,", ",👎", ","),
+        ("thumbs_up,thumbs_down", "x,", ",X", "no,no"),
+        ("feedback,disliked", "up,", "down,", ","),
+    ],
+)
+def test_a_column_for_each_thumb(study, header, up, down, neither):
+    record = take_content(study, f"prompt,response,{header}\nq1,a,{up}\nq2,a,{down}\nq3,a,{neither}\n")
     assert (column(study, "feedback"), record.warnings) == (["up", "down", None], [])
+
+
+def test_an_unknown_mark_in_a_thumb_s_column_is_warned_of(study):
+    record = take_content(study, "prompt,response,thumbs_up,thumbs_down\nq1,a,WAHR,FALSCH\n")
+    assert column(study, "feedback") == [None] and "left blank" in record.warnings[0]

@@ -65,10 +65,16 @@ def test_a_small_slice_or_month_is_never_named(reader, path):
 
 
 @pytest.mark.parametrize(
-    "query", [{"in.department": SMALL_DEPARTMENT}, {"from": "2025-03"}, {"in.user_number": "0"}, {"to": "2025-02-09"}]
+    ("query", "message"),
+    [
+        ({"in.department": SMALL_DEPARTMENT}, "Fewer than 5 users match"),
+        ({"in.user_number": "0"}, "Fewer than 5 users match"),
+        ({"from": "2025-03"}, "month is not one that can be shown"),
+        ({"to": "2025-02-09"}, "month is not one that can be shown"),
+    ],
 )
-def test_an_address_cannot_reach_a_small_slice(reader, query):
-    assert re.search("Fewer than 5 users match|month is not one that can be shown", reader.page("/", query))
+def test_an_address_cannot_reach_a_small_slice(reader, query, message):
+    assert message in reader.page("/", query)
     assert reader.client.get(f"/download/occupations/occupations.csv?{urlencode(query)}").status_code == 404
 
 

@@ -43,6 +43,16 @@ def test_files_stay_within_the_limits(study, server, monkeypatch, tmp_path, limi
         assert [file.count(b"\n") for file in files] == [4, 4, 2] and max(map(len, files)) <= 1200
 
 
+def test_an_export_s_second_file_replaces_no_answers(study, monkeypatch, tmp_path):
+    monkeypatch.setattr(batch_files, "MOST_REQUESTS", 2)
+    answers = tmp_path / "out-2.jsonl"
+    answers.write_text('{"custom_id":"a","response":{}}')
+    for start in 0, 3:
+        ask(study, questions(3, start), export_to=str(tmp_path / "out.jsonl"), run_id="export")
+    assert [(tmp_path / f"out{end}.jsonl").read_text().count("\n") for end in ("", "-3", "-4")] == [2, 2, 2]
+    assert answers.read_text() == '{"custom_id":"a","response":{}}'
+
+
 def test_the_finished_part_of_an_expired_batch_is_kept(study, server):
     ask(study, questions(5), batch=True)
     server.finish_batches("expired", first=3)

@@ -33,6 +33,7 @@ _THUMBS = {
     }.items()
     for word in words.split()
 }
+_UNTICKED = ("0", "0.0", "false", "no", "n")
 UNREAD_TIME = "A time could not be read and was left blank"
 SHORT_YEAR = "A date was read as before 2020 from its last two digits. If its year comes first, write all four"
 UNREAD_THUMB = "A feedback value is not up/down, 1/-1, true/false or a thumb, and was left blank"
@@ -112,10 +113,15 @@ class Values:
             return value  # type: ignore[no-any-return]
         if isinstance(value, dict):
             return self.thumb(next((value[name] for name in ("rating", "reaction", "value") if name in value), None))
-        word = re.sub(r"[\s_\ufe0f\U0001f3fb-\U0001f3ff]|(?<=\w)-", "", (plain(value) or "").lower()).replace("−", "-")
+        word = _thumb_word(value)
         if word not in _THUMBS and word not in BLANKS and word != "neutral":
             self.warn(ZERO_THUMB if word in ("0", "0.0") else UNREAD_THUMB)
         return _THUMBS.get(word)
+
+    def is_ticked(self, value: Any, thumb: str) -> bool:
+        """For a column that holds one of the two thumbs."""
+        word = _thumb_word(value)
+        return word == "x" or (word not in _UNTICKED and self.thumb(value) in ("up", thumb))
 
     def time(self, value: Any) -> int | None:
         """Microseconds since 1970, in UTC."""
@@ -177,6 +183,10 @@ class Values:
                 "--date-order month-first (the setting reading.date_order)"
             )
         return order == "day-first"
+
+
+def _thumb_word(value: Any) -> str:
+    return re.sub(r"[\s_\ufe0f\U0001f3fb-\U0001f3ff]|(?<=\w)-", "", (plain(value) or "").lower()).replace("−", "-")
 
 
 def _from_number(text: str) -> datetime:

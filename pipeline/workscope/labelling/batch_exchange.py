@@ -11,7 +11,14 @@ from workscope.labelling import registry
 from workscope.labelling.asking import answer_redactor
 from workscope.labelling.plan import adopt_label_set, plan_labelling
 from workscope.labelling.shard import read_transcripts
-from workscope.llm.batch_files import Receipt, exported_files, output_lines, stop_awaiting_exports, store_output
+from workscope.llm.batch_files import (
+    Receipt,
+    exported_files,
+    may_overwrite,
+    output_lines,
+    stop_awaiting_exports,
+    store_output,
+)
 from workscope.llm.endpoint import Endpoint
 from workscope.llm.ledger import open_ledger
 from workscope.progress import notice
@@ -26,7 +33,8 @@ def export_requests(study: StudyFolder, population: pl.DataFrame, options: RunOp
         raise UserError("labelling.label_set in study.toml pins the labels, so nothing is labelled. Remove it first.")
     if study.settings.labelling.labeller == "cascade":
         raise UserError("The cascade learns from each answer, so it cannot go through files. Use --labeller llm.")
-    _refuse_to_overwrite(Path(options.export_to or ""))
+    if not may_overwrite(Path(options.export_to or "")):
+        raise UserError(f"{options.export_to} exists, and is not an earlier export of requests. Give -o another name.")
     label_set = registry.active_label_set(study)
     work = plan_labelling(study, population, label_set, options)
     adopt_label_set(study, population, label_set, work, relabel=options.relabel)
@@ -39,15 +47,6 @@ def export_requests(study: StudyFolder, population: pl.DataFrame, options: RunOp
                 deque(labeller.label(read_transcripts(study, str(shard), part)), maxlen=0)
         register(study, label_set)
         return {path: count for _, path, count in exported_files(ledger, options.run_id)}
-
-
-def _refuse_to_overwrite(path: Path) -> None:
-    """Only an earlier export may be replaced: another file could hold answers that were paid for."""
-    if path.is_file():
-        with path.open("rb") as file:
-            start = file.read(200)
-        if start and not (start.startswith(b'{"custom_id"') and b'"method":"POST"' in start):
-            raise UserError(f"{path} exists, and is not an earlier export of requests. Give -o another name.")
 
 
 def import_answers(study: StudyFolder, path: Path) -> Receipt:

@@ -6,7 +6,7 @@ import uuid
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from itertools import islice
+from itertools import count, islice
 from pathlib import Path
 from typing import Any
 
@@ -62,6 +62,15 @@ def exported_files(ledger: sqlite3.Connection, run_id: str) -> list[tuple[str, s
     return ledger.execute(query, (run_id,)).fetchall()
 
 
+def may_overwrite(path: Path) -> bool:
+    """Only an earlier export may be replaced: another file could hold answers that were paid for."""
+    if not path.is_file():
+        return True
+    with path.open("rb") as file:
+        start = file.read(200)
+    return not start or (start.startswith(b'{"custom_id"') and b'"method":"POST"' in start)
+
+
 class Exporter:
     """A sender that appends to FILE, then FILE-2 and so on as each one fills."""
 
@@ -69,7 +78,6 @@ class Exporter:
         self._endpoint, self._ledger, self._run_id, self._first_path = endpoint, ledger, run_id, path
         self._waiting: dict[str, Keyed] = {}
         files = exported_files(ledger, run_id)
-        self._files = len(files)
         self._batch, written, self._requests = files[-1] if files else ("", "", MOST_REQUESTS)
         self._path, self._size = Path(written), Path(written).stat().st_size if written else 0
         self.pause: StoppedEarly | None = None
@@ -92,15 +100,18 @@ class Exporter:
     def _append(self, call: Keyed) -> None:
         line = request_line(self._endpoint, call)
         if not has_room(self._requests, self._size, line):
-            self._files += 1
-            first = self._first_path
-            self._path = first if self._files == 1 else first.with_stem(f"{first.stem}-{self._files}")
+            self._path = self._next_path()
             self._batch = record_batch(self._ledger, self._run_id, "exported_to", str(self._path))
             self._requests = self._size = 0
         record_requests(self._ledger, self._batch, [(call.key, call.request.account, call.model)])
         with self._path.open("ab" if self._requests else "wb") as file:
             self._size += file.write(line)
         self._requests += 1
+
+    def _next_path(self) -> Path:
+        first, written = self._first_path, {path for _, path, _ in exported_files(self._ledger, self._run_id)}
+        paths = (first.with_stem(f"{first.stem}-{number}") if number > 1 else first for number in count(1))
+        return next(path for path in paths if str(path) not in written and may_overwrite(path))
 
 
 @dataclass

@@ -97,13 +97,13 @@ def _members(source: Source, depth: int, packed: int | None) -> Iterator[tuple[S
             archive = zipfile.ZipFile(file)
         except ZIP_DAMAGE:
             raise BadFile("is a zip archive that is damaged or cut off. Download it again") from None
+        if len(archive.infolist()) > limits.ARCHIVE_MEMBERS:
+            raise BadFile(f"holds more than the limit of {limits.ARCHIVE_MEMBERS:,} files. Unpack it first")
         members: dict[str, zipfile.ZipInfo] = {}
         for number, member in enumerate(archive.infolist(), 1):
             if not member.filename.endswith("/"):
                 name = str(PurePosixPath(member.filename))  # An archive can hold one name twice.
                 members[f"{name} (file {number})" if name in members else name] = member
-        if len(members) > limits.ARCHIVE_MEMBERS:
-            raise BadFile(f"holds more than the limit of {limits.ARCHIVE_MEMBERS:,} files. Unpack it first")
         if limits.expands_too_far(size, sum(member.file_size for member in members.values())):
             raise BadFile(limits.TOO_EXPANDED)
         if "xl/workbook.xml" in members:

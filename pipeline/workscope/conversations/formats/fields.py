@@ -10,8 +10,7 @@ from workscope.conversations.values import Values, person, plain
 
 DETAILS = ("id", "timestamp", "user", "email", "feedback", "app", "model")
 LONG_VALUE = f"A field's value is over {limits.SLICE_CHARACTERS} characters, and was not kept as a slice"
-_THUMBS_DOWN = ("thumbsdown", "thumbdown", "disliked", "downvote")
-_TICKED = ("1", "1.0", "true", "yes", "y", "x")
+_OPPOSITES = {"thumbsup": "thumbsdown", "thumbup": "thumbdown", "liked": "disliked", "upvote": "downvote"}
 _TITLES = ("conversation", "chat", "thread", "session", "title", "topic", "subject", "name")
 
 
@@ -22,7 +21,8 @@ class Layout:
         self.found = found
         self.id, self.timestamp, self.user, self.email, self.feedback = map(found.get, DETAILS[:5])
         self.slices = [(field, found[field]) for field in ("app", "model") if field in found]
-        self.thumbs_down = next((name for name in names if self.feedback and squeezed(name) in _THUMBS_DOWN), None)
+        opposite = _OPPOSITES.get(squeezed(self.feedback or ""))
+        self.thumbs_down = next((name for name in names if squeezed(name) == opposite), None)
         taken = {*found.values(), self.thumbs_down, *(field for field, _ in self.slices)}
         self.slices += [(name, each) for each in names if each not in taken and (name := slice_name(each))]
         self.id_may_be_title = self.id is not None and squeezed(self.id).endswith(_TITLES)
@@ -47,7 +47,7 @@ class Layout:
             conversation.email = person(record[self.email])
         if self.thumbs_down:
             for thumb, header in (("up", self.feedback), ("down", self.thumbs_down)):
-                if (plain(record[header]) or "").lower() in _TICKED:
+                if values.is_ticked(record[header], thumb):
                     conversation.feedback = thumb
         elif self.feedback:
             read = values.rating if self.may_be_stars else values.thumb
