@@ -166,6 +166,7 @@ def test_the_inbox_is_read_once_and_a_refused_file_again_after_a_setting_changes
     os.utime(good, (1, 1))
     before = stored_bytes(study)
     assert (waiting_inbox_files(study), take(study), stored_bytes(study)) == ([], [], before)
+    assert waiting_inbox_files(study.with_settings({"reading.shard_size": 7}, save=False)) == []
     study = study.with_settings({"reading.columns.prompt": "Frage", "reading.columns.response": "Antwort"})
     assert waiting_inbox_files(study) == [odd]
     take(study)

@@ -11,7 +11,7 @@ from urllib.request import ProxyHandler, Request, build_opener
 import psutil
 from dagster._core.workspace.load import location_origins_from_yaml_paths
 
-from support.refreshing import free_port, labelled, llm_study, running, shard_files, wait_for, write_chats
+from support.refreshing import free_port, is_listening, labelled, llm_study, running, shard_files, wait_for, write_chats
 from workscope.study.results import current_results
 
 CHECKOUT = Path(__file__).resolve().parents[2]
@@ -20,12 +20,6 @@ ASSETS = "{ assetNodes { assetKey { path } repository { name location { name } }
 LAUNCH = """mutation($selector: JobOrPipelineSelector!) {
     launchRun(executionParams: {selector: $selector}) { __typename ... on LaunchRunSuccess { run { runId } } }
 }"""
-
-
-def is_listening(port):
-    """Dagster logs that it is serving before it has bound the port."""
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 def test_a_port_in_use_is_named(tmp_path):
@@ -53,6 +47,7 @@ def test_the_daemon_and_the_ui(tmp_path, server):
         return {run["runId"] for run in chosen if run["status"] == "SUCCESS"}
 
     with running(log, "dagster", "--study", study.root, "--port", port, cwd=tmp_path) as dagster:
+        # Dagster logs that it is serving before it has bound the port.
         wait_for(lambda: is_listening(port) and "Nothing new" in log.read_text())
 
         # A file reaches the tables with no command typed. If the schedule gets to it first, drop another.

@@ -3,13 +3,12 @@
 import os
 import shutil
 import signal
-import socket
 import subprocess
 import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
-from support.refreshing import free_port, wait_for
+from support.refreshing import free_port, is_listening, wait_for
 
 
 def postgres_programs():
@@ -23,7 +22,7 @@ def redis_server(password):
     with tempfile.TemporaryDirectory() as folder:
         options = ["--bind", "127.0.0.1", "--port", str(port), "--requirepass", password, "--save", ""]
         with _serving(["redis-server", *options], cwd=folder):
-            wait_for(lambda: _listens(port))
+            wait_for(lambda: is_listening(port))
             yield f"redis://:{password}@127.0.0.1:{port}/0"
 
 
@@ -56,8 +55,3 @@ def _serving(command, **options):
             yield
         finally:
             process.send_signal(signal.SIGINT)
-
-
-def _listens(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0

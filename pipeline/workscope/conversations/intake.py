@@ -78,12 +78,12 @@ def _waiting(study: StudyFolder, ledger: Ledger) -> list[Path]:
         for path in files_in(study.inbox)
         if not (entry := ledger.files.get(file_key(study, path)))
         or not _is_unchanged(path, entry)
-        or (entry.reading != study.settings.reading and not entry.whole)
+        or not (entry.whole or entry.was_read_as(study.settings.reading))
     ]
 
 
 def _withdraw_earlier_reading(study: StudyFolder, path: Path, name: str, earlier: FileEntry | None) -> None:
-    if earlier is None or earlier.reading == study.settings.reading:
+    if earlier is None or earlier.was_read_as(study.settings.reading):
         return
     if count := withdraw_misread(study, Source.on_disk(path), earlier.reading):
         shown = Redactor(study.settings.privacy.patterns).text(name)

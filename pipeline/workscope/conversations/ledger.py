@@ -73,6 +73,10 @@ class FileEntry(BaseModel):
     inputs: list[InputRecord]
     """One, or one for each file in an archive."""
 
+    def was_read_as(self, settings: Reading) -> bool:
+        """The size of shards has no bearing on what a file gives."""
+        return self.reading.model_dump(exclude={"shard_size"}) == settings.model_dump(exclude={"shard_size"})
+
 
 class Ledger(BaseModel):
     files: dict[str, FileEntry] = {}
